@@ -1,0 +1,1 @@
+"""The icon and the pictures that the demo is made from."""

@@ -1,0 +1,1 @@
+"""Correlation on FFTW, and the peaks of its surfaces."""

@@ -1,0 +1,82 @@
+"""Planned, batched, float32 FFTW transforms, with wisdom cached per user."""
+
+import contextlib
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import pyfftw
+
+from corrfd.files import atomic_write
+
+_planning = threading.Lock()
+_per_thread = threading.local()
+
+
+def wisdom_path() -> Path:
+    """Where FFTW's plans are kept between runs: under CORRFD_CACHE, or else the user's cache folder."""
+    return Path(os.environ.get("CORRFD_CACHE") or platformdirs.user_cache_dir("corrfd")) / "fftw-wisdom"
+
+
+def _load_wisdom() -> None:
+    # FFTW ignores wisdom that is corrupt or from another build.
+    with contextlib.suppress(OSError):
+        pyfftw.import_wisdom((b"", wisdom_path().read_bytes(), b""))
+
+
+def _save_wisdom() -> None:
+    with contextlib.suppress(OSError):
+        wisdom_path().parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(wisdom_path(), overwrite=True) as temporary:
+            temporary.write_bytes(pyfftw.export_wisdom()[1])
+
+
+def plan(
+    source: np.ndarray, target: np.ndarray, axes: tuple[int, ...], *, inverse: bool = False
+) -> pyfftw.FFTW:
+    """A measured plan between two aligned arrays, both of which it zeroes.
+
+    Run it with `execute()`, which does not normalise and may destroy `source`.
+    """
+
+    def make(*flags: str) -> pyfftw.FFTW:
+        direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
+        return pyfftw.FFTW(source, target, axes, direction, ("FFTW_MEASURE", "FFTW_DESTROY_INPUT", *flags), 1)
+
+    with _planning:
+        try:
+            planned = make("FFTW_WISDOM_ONLY")
+        except RuntimeError:
+            _load_wisdom()  # also picks up what other processes have planned since
+            before = pyfftw.export_wisdom()
+            planned = make()
+            if pyfftw.export_wisdom() != before:
+                _save_wisdom()
+    source.fill(0)
+    target.fill(0)
+    return planned
+
+
+class Transform:
+    """The real transform over the last `dimensions` axes of a batch, between two buffers of its own.
+
+    `forward()` turns `space` into `spectrum`, and `inverse()` turns it back, times the number of samples in
+    one transform. Each destroys its input. Copy what you keep, and stay on one thread.
+    """
+
+    def __init__(self, shape: tuple[int, ...], dimensions: int = 2) -> None:
+        self.space = pyfftw.empty_aligned(shape, np.float32, n=64)
+        self.spectrum = pyfftw.empty_aligned((*shape[:-1], shape[-1] // 2 + 1), np.complex64, n=64)
+        axes = tuple(range(len(shape) - dimensions, len(shape)))
+        self.forward = plan(self.space, self.spectrum, axes).execute
+        self.inverse = plan(self.spectrum, self.space, axes, inverse=True).execute
+
+
+def transform(shape: tuple[int, ...], dimensions: int = 2) -> Transform:
+    """This thread's `Transform` of a shape. Plans are kept for good, so use a few fixed shapes."""
+    if not hasattr(_per_thread, "transform"):
+        _per_thread.transform = cache(Transform)
+    return _per_thread.transform(shape, dimensions)

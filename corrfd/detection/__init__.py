@@ -1,0 +1,1 @@
+"""From a frame to faces: the filter bank, its peaks and the verifier."""

@@ -1,0 +1,1 @@
+"""From pixels to what the filters see: pyramid, channels and patches."""

@@ -1,0 +1,1 @@
+"""The trained models that ship with corrfd, each beside its card."""
