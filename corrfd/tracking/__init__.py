@@ -1,0 +1,1 @@
+"""From faces to tracks: online MOSSE filters, and the identities that they carry."""
