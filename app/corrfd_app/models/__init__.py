@@ -1,0 +1,1 @@
+"""The state of the window, apart from how it is drawn."""
