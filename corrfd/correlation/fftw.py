@@ -13,7 +13,6 @@ import pyfftw
 from corrfd.files import atomic_write
 
 _planning = threading.Lock()
-_per_thread = threading.local()
 
 
 def wisdom_path() -> Path:
@@ -75,8 +74,33 @@ class Transform:
         self.inverse = plan(self.spectrum, self.space, axes, inverse=True).execute
 
 
+class ComplexTransform:
+    """The complex transform over the last two axes of a batch, in place in `data`, and not normalised.
+
+    `parts` is the same memory as float32, with real and imaginary parts alternating along the last axis.
+    """
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.data = pyfftw.empty_aligned(shape, np.complex64, n=64)
+        self.parts = self.data.view(np.float32)
+        self.forward = plan(self.data, self.data, (-2, -1)).execute
+        self.inverse = plan(self.data, self.data, (-2, -1), inverse=True).execute
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.real = cache(Transform)
+        self.complex = cache(lambda shape, purpose: ComplexTransform(shape))
+
+
+_per_thread = _PerThread()
+
+
 def transform(shape: tuple[int, ...], dimensions: int = 2) -> Transform:
     """This thread's `Transform` of a shape. Plans are kept for good, so use a few fixed shapes."""
-    if not hasattr(_per_thread, "transform"):
-        _per_thread.transform = cache(Transform)
-    return _per_thread.transform(shape, dimensions)
+    return _per_thread.real(shape, dimensions)
+
+
+def complex_transform(shape: tuple[int, ...], purpose: str = "") -> ComplexTransform:
+    """This thread's `ComplexTransform` of a shape. Each `purpose` has a buffer of its own."""
+    return _per_thread.complex(shape, purpose)

@@ -1,0 +1,232 @@
+"""Explicit float32 vectors for Numba kernels, where LLVM does not find the vector form of a loop itself.
+
+A vector supports + - * / with vectors and numbers, unary minus, `abs`, `maximum`, `minimum` and `sqrt`.
+LLVM splits it into the registers that the processor has, so the code is portable. Indices count the elements
+of a contiguous array as if it were flat, and nothing is bounds-checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+WIDE_REGISTERS = binding.get_host_cpu_features().get("avx512f", False)
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FAST = ("fast",)
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Vector{lanes}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(_FLOAT, kind.lanes))
+
+
+def _pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
+    """Pointer to `lanes` elements of the array in the first argument, from the index in the second."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    element = context.get_data_type(signature.args[0].dtype)
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(element, lanes).as_pointer())
+
+
+def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
+
+
+def _repeat(builder: Any, number: Any, lanes: int) -> Any:
+    return _pick(
+        builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT(0)), [0] * lanes
+    )
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: int) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    return _repeat(builder, context.cast(builder, value, kind, types.float32), lanes)
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * len(vectors)), f"llvm.{name}.v{kind.count}f32"
+    )
+    return builder.call(function, vectors, fastmath=_FAST)
+
+
+def _loader(step: int) -> Any:
+    def typer(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+        if not (isinstance(lanes, types.IntegerLiteral) and array.layout == "C"):
+            return None
+        count = lanes.literal_value
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = builder.load(_pointer(context, builder, signature, args, count * step), align=1)
+            values = _pick(builder, values, list(range(0, count * step, step)))
+            return (
+                builder.uitofp(values, ir.VectorType(_FLOAT, count)) if array.dtype == types.uint8 else values
+            )
+
+        return Vector(count)(array, index, lanes), generate
+
+    return intrinsic(prefer_literal=True)(typer)
+
+
+load = _loader(1)
+"""`load(array, index, lanes)`: consecutive float32 or uint8 values. `lanes` is a constant."""
+load_every_fourth = _loader(4)
+"""Like `load`, from `4 * lanes` consecutive values."""
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, lanes: Any) -> Any:
+    """`zeros(lanes)`, where `lanes` is a constant."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    zero = ir.Constant(ir.VectorType(_FLOAT, lanes.literal_value), None)
+    return Vector(lanes.literal_value)(lanes), lambda *_: zero
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """`store(array, index, vector)` into a float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _pointer(context, builder, signature, args, vector.lanes), align=1)
+
+    return (types.none(array, index, vector), generate) if array.dtype == types.float32 else None
+
+
+def _lanes_between(builder: Any, first: Any, last: Any) -> Any:
+    """A mask of the lanes from `first` up to `last`, both 64-bit integers."""
+    lanes = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
+    low, high = (_repeat(builder, builder.trunc(bound, _INT), LANES) for bound in (first, last))
+    return builder.and_(builder.icmp_signed(">=", lanes, low), builder.icmp_signed("<", lanes, high))
+
+
+def _call_masked(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.{name}.v{LANES}f32.p0"), args
+    )
+
+
+@intrinsic
+def load_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any:
+    """`load_between(array, index, first, last)` reads only lanes `first` to `last - 1` of 16; the rest are 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, zero = _pointer(context, builder, signature, args, LANES), ir.VectorType(_FLOAT, LANES)(None)
+        return _call_masked(
+            builder, "load", zero.type, pointer, _INT(4), _lanes_between(builder, *args[2:]), zero
+        )
+
+    return Vector(LANES)(array, index, types.int64, types.int64), generate
+
+
+@intrinsic
+def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
+    """`store_first(array, index, vector, count)` writes no more than the first `count` lanes of 16."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, mask = (
+            _pointer(context, builder, signature, args, LANES),
+            _lanes_between(builder, args[3].type(0), args[3]),
+        )
+        _call_masked(builder, "store", ir.VoidType(), args[2], pointer, _INT(4), mask)
+
+    return types.none(array, index, vector, types.int64), generate
+
+
+@intrinsic
+def element(_: Any, array: Any, index: Any) -> Any:
+    """`element(array, index)`: one value, without Numba's test for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(
+            builder.load(_pointer(context, builder, signature, args, 1), align=1), _INT(0)
+        )
+
+    return array.dtype(array, index), generate
+
+
+def _shuffle(order: Callable[[int], list[int]]) -> Any:
+    def typer(_: Any, a: Any) -> Any:
+        lanes = order(a.lanes)
+        return Vector(len(lanes))(a), lambda context, builder, signature, args: _pick(builder, args[0], lanes)
+
+    return intrinsic(typer)
+
+
+# For complex numbers, whose real and imaginary parts lie in neighbouring lanes.
+swap_pairs = _shuffle(lambda count: [lane ^ 1 for lane in range(count)])
+even_lanes = _shuffle(lambda count: list(range(0, count, 2)))
+odd_lanes = _shuffle(lambda count: list(range(1, count, 2)))
+
+
+@intrinsic
+def interleave(_: Any, a: Any, b: Any) -> Any:
+    """A vector twice as long, with `a` in its even lanes and `b` in its odd ones."""
+    lanes = [lane // 2 + lane % 2 * a.lanes for lane in range(2 * a.lanes)]
+    order = ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
+    return Vector(len(lanes))(a, b), lambda context, builder, signature, args: builder.shuffle_vector(
+        *args, order
+    )
+
+
+def _unary(emit: Callable[[Any, Any], Any]) -> Any:
+    def typer(_: Any, a: Any) -> Any:
+        return a(a), lambda context, builder, signature, args: emit(builder, args[0])
+
+    return intrinsic(typer)
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    def typer(_: Any, a: Any, b: Any) -> Any:
+        result = a if isinstance(a, Vector) else b
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pairs = zip(args, signature.args, strict=True)
+            return emit(
+                builder, *(_spread(context, builder, value, kind, result.lanes) for value, kind in pairs)
+            )
+
+        return result(a, b), generate
+
+    return intrinsic(typer)
+
+
+sqrt = _unary(lambda builder, a: _call(builder, "sqrt", a))
+maximum = _binary(lambda builder, a, b: _call(builder, "maxnum", a, b))
+minimum = _binary(lambda builder, a, b: _call(builder, "minnum", a, b))
+
+
+def _overload_unary(function: Any, operation: Any) -> None:
+    overload(function)(lambda a: (lambda a: operation(a)) if isinstance(a, Vector) else None)
+
+
+def _overload_binary(functions: tuple[Any, Any], instruction: str) -> None:
+    operation = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FAST))
+    for function in functions:
+        overload(function)(
+            lambda a, b: (lambda a, b: operation(a, b)) if Vector in (type(a), type(b)) else None
+        )
+
+
+_overload_unary(abs, _unary(lambda builder, a: _call(builder, "fabs", a)))
+_overload_unary(operator.neg, _unary(lambda builder, a: builder.fneg(a, flags=_FAST)))
+_overload_binary((operator.add, operator.iadd), "fadd")
+_overload_binary((operator.sub, operator.isub), "fsub")
+_overload_binary((operator.mul, operator.imul), "fmul")
+_overload_binary((operator.truediv, operator.itruediv), "fdiv")
