@@ -1,0 +1,6 @@
+"""`python -m corrfd`."""
+
+from corrfd.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Options that several commands share. Their names are those of `Settings`' fields."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from corrfd.boxes import Box, as_box
+from corrfd.errors import InputError
+from corrfd.settings import FEATURES, Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class BoxType(click.ParamType):
+    name = "x,y,w,h"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Box:
+        try:
+            return as_box(re.split(r"[,\s]+", value.strip("()[] ")), "the box")
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+model_option = click.option(
+    "--model", default=Settings.model, metavar="NAME", help="faces, teli, popovici, or a model file."
+)
+min_face_option = click.option(
+    "--min-face",
+    type=float,
+    default=Settings.min_face,
+    metavar="PIXELS",
+    help="Height of the smallest face to look for.",
+)
+threshold_option = click.option(
+    "--threshold", type=float, default=Settings.threshold, metavar="SCORE", help="Lowest score, from 0 to 1."
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an output file that exists.")
+
+detector_options = _together(
+    model_option,
+    min_face_option,
+    threshold_option,
+    click.option("--region", type=BoxType(), help="Search only this part of the frame."),
+    click.option(
+        "--verify/--no-verify",
+        default=Settings.verify,
+        help="Without the verifier, raw peaks count as faces.",
+    ),
+)
+tracker_options = _together(
+    click.option(
+        "--features",
+        type=click.Choice(FEATURES),
+        default=Settings.features,
+        help="What the trackers correlate: the detector's channels, or plain grey.",
+    ),
+    click.option(
+        "--learning-rate", type=float, metavar="RATE", help="Weight of the newest frame in a tracker, 0 to 1."
+    ),
+)

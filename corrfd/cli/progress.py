@@ -1,0 +1,74 @@
+"""Messages and a progress bar on standard error, which leave standard output to the results."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
+from typing import TYPE_CHECKING, Self, TypeVar
+
+if TYPE_CHECKING:
+    import rich.progress
+
+T = TypeVar("T")
+
+_QUIET_SECONDS = 0.3  # work that ends sooner shows no bar
+_REFRESH_SECONDS = 0.1
+
+
+class Progress:
+    """A bar that shows only on a terminal, and is wiped when the `with` block ends."""
+
+    def __init__(
+        self, description: str, total: float | None = None, *, unit: str = "", shown: bool = True
+    ) -> None:
+        self._description, self._total, self._unit = description, total, unit
+        self._steps = 0
+        self._started = time.monotonic()
+        self._due = self._started + _QUIET_SECONDS if shown and sys.stderr.isatty() else float("inf")
+        self._bar: rich.progress.Progress | None = None
+
+    def advance(self, steps: int = 1, *, done: float | None = None, note: str = "") -> None:
+        """Count finished steps. `done` is the position, where the total is not a number of steps."""
+        self._steps += steps
+        now = time.monotonic()
+        if now < self._due:
+            return
+        self._due = now + _REFRESH_SECONDS
+        bar = self._bar = self._bar or self._start()
+        rate = f"{self._steps:,} {self._unit}, {self._steps / (now - self._started):,.0f} a second"
+        position = self._steps if done is None else done
+        bar.update(bar.task_ids[0], completed=position, note=note or (rate if self._unit else ""))
+        bar.refresh()
+
+    def _start(self) -> "rich.progress.Progress":
+        from rich import progress
+        from rich.console import Console
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TextColumn("{task.fields[note]}", markup=False),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(self._description, total=self._total, note="")
+        bar.start()
+        return bar
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+
+def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """The items, with a bar that advances as each is finished with."""
+    with Progress(description, len(items) if isinstance(items, Sized) else total) as progress:
+        for item in items:
+            yield item
+            progress.advance()

@@ -1,0 +1,22 @@
+"""`corrfd [SOURCE]`."""
+
+from typing import Any
+
+import click
+
+from corrfd.cli.options import detector_options, tracker_options
+from corrfd.settings import Settings
+
+
+@click.command(short_help="Open the window; the default command.")
+@click.argument("source", required=False)
+@detector_options
+@tracker_options
+@click.pass_context
+def window(context: click.Context, source: str | None, **options: Any) -> None:
+    """Open the window on SOURCE, or else on the first camera or the demo."""
+    settings = Settings(**options)
+
+    from corrfd_app.main import run
+
+    context.exit(run(source, settings))
