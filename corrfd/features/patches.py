@@ -8,9 +8,6 @@ import numpy as np
 from corrfd.jit import inlined, kernel
 from corrfd.simd import element
 
-OUTSIDE = -1.0
-"""What `sample` writes where the patch leaves the picture."""
-
 
 class Octaves:
     """A grey picture at full size, half size, quarter size and so on, in one flat buffer."""
@@ -43,6 +40,7 @@ def sample(
     """Fill the float32 patch `out` from `Octaves`, centred on (x, y), with samples `step` pixels apart.
 
     The patch's x axis points `angle` radians clockwise from the picture's. A negative step mirrors it.
+    Samples outside the picture are negative: -1 less the value of the nearest pixel.
     """
     octave = octave_for(abs(step), len(table))
     start, height, width = table[octave, 0], table[octave, 1], table[octave, 2]
@@ -59,11 +57,10 @@ def sample(
         for column in range(columns):
             if 0 <= u < right and 0 <= v < bottom:
                 out[row, column] = _blend(pixels, start, width, u, v, 1, width)
-            elif -32768 <= u <= right + 32768 and -32768 <= v <= bottom + 32768:
-                a, b = min(max(u, 0), right), min(max(v, 0), bottom)
-                out[row, column] = _blend(pixels, start, width, a, b, int(a < right), width * int(b < bottom))
             else:
-                out[row, column] = OUTSIDE
+                a, b = min(max(u, 0), right), min(max(v, 0), bottom)
+                value = _blend(pixels, start, width, a, b, int(a < right), width * int(b < bottom))
+                out[row, column] = value if max(abs(u - a), abs(v - b)) <= 32768 else -1 - value
             u += du
             v += dv
 
@@ -79,7 +76,7 @@ def _blend(pixels: np.ndarray, start: int, width: int, u: int, v: int, beside: i
 
 @kernel
 def standardise(patch: np.ndarray) -> None:
-    """Give the middle of a patch zero mean and unit contrast, in place. What is `OUTSIDE` becomes 0.
+    """Give the middle of a patch zero mean and unit contrast, in place. What lies outside becomes 0.
 
     Only the middle counts, and extremes are squashed, so that a window behind a dark face does not flatten it.
     """

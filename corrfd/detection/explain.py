@@ -1,0 +1,76 @@
+"""Questions that a trace answers: where does the bank respond, and why is there (no) face here?"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from corrfd.boxes import Box
+from corrfd.correlation.peaks import psr
+from corrfd.detection.places import ASPECT
+from corrfd.detection.results import Level, Peak, Trace
+
+
+def best_response(trace: Trace) -> Level | None:
+    """The highest answer of any filter at any scale, as one surface on the finest level's grid."""
+    if not trace.levels:
+        return None
+    finest = trace.levels[0]
+    best = finest.surfaces.max(axis=0)
+    rows, columns = best.shape
+    step_x, step_y = finest.extent.w / columns, finest.extent.h / rows
+    x, y = finest.position(0, 0)
+    for level in trace.levels[1:]:
+        per_x, per_y = level.surfaces.shape[2] / level.extent.w, level.surfaces.shape[1] / level.extent.h
+        to_level = np.array(
+            [
+                [step_x * per_x, 0, (x - level.extent.x) * per_x - 0.5],
+                [0, step_y * per_y, (y - level.extent.y) * per_y - 0.5],
+            ]
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        stretched = cv2.warpAffine(
+            level.surfaces.max(axis=0), to_level, (columns, rows), None, flags, cv2.BORDER_REPLICATE
+        )
+        np.maximum(best, stretched, out=best)
+    return Level(finest.face_height, best[None], finest.extent)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The best evidence for a face at a point."""
+
+    peak: Peak
+    """Where the bank has no peak nearby, this is its highest sample there, with `rejected_by` "bank"."""
+    filter_name: str
+    face_height: float
+
+
+def explain(trace: Trace, x: float, y: float) -> Explanation | None:
+    """The face that covers a point, or else the nearby peak that got furthest, or else the bank's best answer."""
+    if not trace.levels:
+        return None
+
+    def near(peak: Peak) -> bool:
+        left, top, w, h = peak.box
+        if peak.rejected_by is None:
+            return left <= x <= left + w and top <= y <= top + h
+        return math.dist(peak.box.centre, (x, y)) < 0.3 * h
+
+    def progress(peak: Peak) -> tuple[bool, int, float]:
+        return peak.rejected_by is None, len(peak.scores), [peak.value, *peak.scores.values()][-1]
+
+    peak = max(filter(near, trace.peaks), key=progress, default=None) or _best_sample(trace, x, y)
+    return Explanation(peak, trace.filter_names[peak.filter], trace.levels[peak.level].face_height)
+
+
+def _best_sample(trace: Trace, x: float, y: float) -> Peak:
+    answers = [level.surfaces[:, *level.sample(x, y)] for level in trace.levels]
+    index = int(np.argmax([answer.max() for answer in answers]))
+    level, k = trace.levels[index], int(answers[index].argmax())
+    place = level.sample(x, y)
+    ratio = float(psr(level.surfaces[k], np.array([place]), 5)[0])
+    position = level.position(*place)
+    box = Box.around(*position, ASPECT * level.face_height, level.face_height)
+    return Peak(position, index, k, float(answers[index][k]), ratio, box, {}, "bank")

@@ -1,0 +1,59 @@
+"""On video, the peaks that need no second opinion: parts of tracked faces, and clutter that was just rejected."""
+
+import numpy as np
+
+from corrfd.jit import kernel
+
+_FIELDS = 5  # x, y, size, the first stage's logit, frames left
+_FRAMES = (
+    8  # a rejection lasts between this many frames and twice as many, so that they do not all end at once
+)
+_CHANGE = 1.0  # in the first stage's logit
+
+NOTHING = np.zeros((0, _FIELDS), np.float32)
+
+
+@kernel
+def within_faces(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Which places lie well inside one of the boxes and are too small to be its face."""
+    inside = np.zeros(len(places), np.bool_)
+    for n in range(len(places)):
+        for k in range(len(boxes)):
+            x, y, w, h = boxes[k, 0], boxes[k, 1], boxes[k, 2], boxes[k, 3]
+            central = abs(places[n, 0] - x - w / 2) < 0.35 * w and abs(places[n, 1] - y - h / 2) < 0.35 * h
+            inside[n] |= central and places[n, 2] < 0.45 * h
+    return inside
+
+
+@kernel
+def recall(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which places match a remembered rejection, and the memory a frame later. It is sorted by x."""
+    matched = np.zeros(len(places), np.bool_)
+    for n in range(len(places)):
+        x, y, size = places[n, 0], places[n, 1], places[n, 2]
+        reach = 0.15 * size
+        low, high = 0, len(memory)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if memory[middle, 0] < x - reach else (low, middle)
+        while low < len(memory) and memory[low, 0] < x + reach:
+            near = abs(memory[low, 1] - y) < reach and abs(memory[low, 2] - size) < reach
+            matched[n] |= near and logits[n] < memory[low, 3] + _CHANGE
+            low += 1
+    older, count = np.empty_like(memory), 0
+    for k in range(len(memory)):
+        if memory[k, 4] > 1:
+            for field in range(_FIELDS):
+                older[count, field] = memory[k, field] - (field == 4)
+            count += 1
+    return matched, older[:count]
+
+
+def remember(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """The memory with these rejections added."""
+    if not len(places):
+        return memory
+    new = np.empty((len(places), _FIELDS), np.float32)
+    new[:, :3], new[:, 3], new[:, 4] = places[:, :3], logits, _FRAMES + np.arange(len(places)) % _FRAMES
+    both = np.concatenate([memory, new])
+    return both[both[:, 0].argsort(kind="stable")]

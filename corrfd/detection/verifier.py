@@ -1,0 +1,52 @@
+"""The verifier: nets of rising cost, each of which scores the peaks that are left and corrects their boxes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrfd.detection.bank import Bank, Scan
+from corrfd.detection.network import Network
+from corrfd.features.patches import cut_patches
+from corrfd.jit import kernel
+
+# What a net's outputs mean. Positions are in sizes from the centre of its patch.
+LOGIT, PLACE, EYES = 0, slice(1, 5), slice(5, 9)
+_CHUNK = 512  # peaks whose inputs are held at once
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    network: Network
+    span: float
+    """Width of the patch in face sizes; negative to see it mirrored, and 0 to see the bank's channels."""
+    threshold: float = -30.0
+    """The logit that a peak needs to go on."""
+    overlap: float = 1.0
+    """Of peaks that overlap by a higher IoU than this, only the best goes on."""
+
+    def look(self, bank: Bank, scan: Scan, peaks: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The net's outputs for these peaks of a scan, whose present places are `places[peaks]`."""
+        if len(peaks) > _CHUNK:
+            chunks = np.split(peaks, range(_CHUNK, len(peaks), _CHUNK))
+            return np.concatenate([self.look(bank, scan, chunk, places) for chunk in chunks])
+        if not self.span:
+            return self.network(bank.windows(scan, peaks))
+        octaves = scan.octaves
+        return self.network(
+            cut_patches(octaves.pixels, octaves.table, places[peaks], self.network.side, self.span)
+        )
+
+
+@kernel
+def correct(
+    places: np.ndarray, peaks: np.ndarray, outputs: np.ndarray, mirrored: bool, weight: float
+) -> None:
+    """Move the places of these peaks by `weight` of the way to where a net's outputs put them."""
+    for n in range(len(peaks)):
+        peak = peaks[n]
+        size = places[peak, 2] * weight
+        places[peak, 0] += size * min(max(-outputs[n, 1] if mirrored else outputs[n, 1], -0.6), 0.6)
+        places[peak, 1] += size * min(max(outputs[n, 2], -0.6), 0.6)
+        places[peak, 2] *= np.exp(weight * min(max(outputs[n, 3], -0.6), 0.6))
+        places[peak, 3] += weight * (min(max(outputs[n, 4], -0.5), 0.5) - places[peak, 3])

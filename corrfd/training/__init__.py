@@ -1,0 +1,1 @@
+"""Training the models. Only `corrfd.training.fitting` needs PyTorch."""

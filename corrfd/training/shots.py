@@ -1,0 +1,87 @@
+"""Where training patches are cut: near labelled faces, and at the false peaks of the model so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrfd.boxes import iou
+from corrfd.detection.cascade import Cascade
+from corrfd.detection.places import to_boxes
+from corrfd.detection.stopwatch import Stopwatch
+from corrfd.training.corpus import Corpus, Report
+
+_FACE_IOU, _CROWD_IOU = 0.27, 0.15  # a peak that overlaps less is background
+
+
+@dataclass(frozen=True)
+class Jitter:
+    """Standard deviations of a shot around its place."""
+
+    shift: float
+    """In face sizes."""
+    scale: float
+    """As a logarithm."""
+    roll: float = 0.17
+    """In radians. A quarter of the shots get more than twice as much."""
+
+
+def shoot(images: np.ndarray, places: np.ndarray, jitter: Jitter, rng: np.random.Generator) -> np.ndarray:
+    """Rows of image, x, y, size, angle and handedness, at random around some places."""
+    count = len(images)
+    noise = rng.standard_normal((4, count)).clip(-2.3, 2.3)
+    noise[:3] *= rng.uniform(0.4, 1.4, count)
+    x, y = places[:, :2].T + noise[:2] * jitter.shift * places[:, 2]
+    angle = noise[3] * jitter.roll * np.where(rng.random(count) < 0.25, 1.7, 0.7)
+    size = places[:, 2] * np.exp(noise[2] * jitter.scale)
+    return np.column_stack([images, x, y, size, angle, rng.choice([-1.0, 1.0], count)])
+
+
+def in_shot(shots: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(N, P, 2) points of the images, in sizes from the centre of each shot's patch."""
+    dx, dy = ((points - shots[:, None, 1:3]) / shots[:, None, 3:4]).transpose(2, 0, 1)
+    cos, sin = np.cos(shots[:, 4:5]), np.sin(shots[:, 4:5])
+    return np.stack([(dx * cos + dy * sin) * shots[:, 5:6], dy * cos - dx * sin], axis=-1)
+
+
+def landmarks_in_shot(shots: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Like `in_shot` for two eyes and the nose, with the eye on the patch's left first."""
+    seen = in_shot(shots, points)
+    return np.where(shots[:, 5, None, None] < 0, seen[:, [1, 0, 2]], seen)
+
+
+@dataclass(frozen=True)
+class Clutter:
+    """Peaks that are not faces."""
+
+    images: np.ndarray
+    places: np.ndarray
+    scores: np.ndarray
+    """The last stage's logit, or the bank's value where there is no stage."""
+    cells: int
+    """How many cells were searched to find them."""
+
+
+def mine(
+    model: Cascade,
+    corpus: Corpus,
+    images: Sequence[int] | np.ndarray,
+    rng: np.random.Generator,
+    report: Report,
+    smallest: float = 22,
+) -> Clutter:
+    """The false peaks that pass all of a model's stages. Each visit to an image searches it at new scales."""
+    found, cells = [], 0
+    for done, image in enumerate(images):
+        report("mining false peaks", done, len(images))
+        example = corpus.examples[image]
+        scan = model.bank.scan(example.grey, smallest * rng.uniform(1, 1.6), Stopwatch())
+        sifting = model.sift(scan, model.stages)
+        places = sifting.places[sifting.alive]
+        scores = (sifting.logits[-1] if model.stages else scan.values)[sifting.alive]
+        limits = np.where(example.labels.crowd, _CROWD_IOU, _FACE_IOU)
+        false = (iou(to_boxes(places), example.labels.boxes) < limits).all(axis=1)
+        found.append((np.full(false.sum(), image), places[false], scores[false]))
+        cells += int(scan.layout.places[:, 2:].prod(axis=1).sum())
+    owners, places, scores = map(np.concatenate, zip(*found, strict=True))
+    return Clutter(owners, places, scores, cells)
