@@ -1,7 +1,23 @@
 """Where frames come from: cameras, streams, videos, images, folders and the demo."""
 
 from corrfd.sources.base import Frame, SeekableSource, Source
+from corrfd.sources.camera import Camera, list_cameras
+from corrfd.sources.demo import Demo
+from corrfd.sources.opening import open_source, source_name
 from corrfd.sources.stills import IMAGE_SUFFIXES, read_image
 from corrfd.sources.urls import hide_password, is_url
 
-__all__ = ["IMAGE_SUFFIXES", "Frame", "SeekableSource", "Source", "hide_password", "is_url", "read_image"]
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "Camera",
+    "Demo",
+    "Frame",
+    "SeekableSource",
+    "Source",
+    "hide_password",
+    "is_url",
+    "list_cameras",
+    "open_source",
+    "read_image",
+    "source_name",
+]

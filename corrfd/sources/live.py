@@ -1,0 +1,81 @@
+"""Sources that do not wait for their reader."""
+
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from corrfd.sources.base import Frame, Source
+
+Capture = Callable[[], np.ndarray]
+"""A picture that has arrived. Calling it makes the image, so that a dropped frame costs no conversion."""
+
+_CLOSING_SECONDS = 1.0
+
+
+class _Arrival(NamedTuple):
+    capture: Capture
+    clock: float
+    utc: datetime
+
+
+class LiveSource(Source):
+    """Captures on a thread of its own, and keeps only the newest picture.
+
+    Frames are numbered as they are handed out, and timed as they arrive.
+    """
+
+    live = True
+
+    def __init__(self, name: str, fps: float) -> None:
+        super().__init__(name, fps)
+        self.status: str | None = None
+        """Why no frames are coming, or None while all is well."""
+        self._changed = threading.Condition()
+        self._newest: _Arrival | None = None
+        self._failure: Exception | None = None
+        self._delivered = 0
+        self._origin: float | None = None
+        self._thread = threading.Thread(target=self._run, name="corrfd-capture", daemon=True)
+        self._thread.start()
+
+    @abstractmethod
+    def _captures(self) -> Iterator[Capture]:
+        """Pictures until the source is closed. Raises `SourceError` when it is gone for good."""
+
+    def __iter__(self) -> Iterator[Frame]:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._newest or self._failure or self._closed.is_set())
+                if self._closed.is_set():
+                    return
+                arrival, self._newest = self._newest, None
+                if arrival is None:
+                    assert self._failure
+                    raise self._failure
+                if self._origin is None:
+                    self._origin = arrival.clock
+                index, self._delivered = self._delivered, self._delivered + 1
+            yield Frame(arrival.capture(), index, arrival.clock - self._origin, arrival.utc)
+
+    def close(self) -> None:
+        """A read from a silent server cannot be cut short, so its thread may last until the time-out."""
+        super().close()
+        with self._changed:
+            self._changed.notify_all()
+        self._thread.join(_CLOSING_SECONDS)
+
+    def _run(self) -> None:
+        try:
+            for capture in self._captures():
+                with self._changed:
+                    self._newest = _Arrival(capture, time.perf_counter(), datetime.now(UTC))
+                    self._changed.notify_all()
+        except Exception as error:  # raised again in the reader's thread
+            with self._changed:
+                self._failure = error
+                self._changed.notify_all()

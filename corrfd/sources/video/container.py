@@ -1,0 +1,83 @@
+"""Opening a file or URL with FFmpeg, and saying why that failed."""
+
+import errno
+from typing import cast
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from corrfd.errors import SourceError
+from corrfd.images import check_size
+from corrfd.sources.urls import hide_password, is_url
+
+TIMEOUT = 5.0
+"""Seconds that a server may stay silent."""
+
+_TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw any text file as a video
+_FILE_OPTIONS = {
+    "protocol_whitelist": "file",  # a playlist on disk must not open connections
+    "pattern_type": "none",  # a % in a name is no pattern
+}
+_URL_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000", "fpsprobesize": "3"}
+
+
+def open_container(location: str) -> InputContainer:
+    """A file or URL that holds a video that can be decoded. Anything else is a `SourceError`."""
+    remote = is_url(location)
+    name = hide_password(location) if remote else location
+    try:
+        if remote:
+            scheme, rest = location.split(":", 1)
+            url = f"{scheme.lower()}:{rest}"
+            timeouts = 2 * TIMEOUT, TIMEOUT
+            container = av.open(
+                url, container_options=_URL_OPTIONS, timeout=timeouts, metadata_errors="replace"
+            )
+        else:
+            # Without the prefix, a name with a colon would be taken for a protocol.
+            container = av.open(
+                f"file:{location}", container_options=_FILE_OPTIONS, metadata_errors="replace"
+            )
+    except av.FFmpegError as error:  # its text holds the whole URL, so it is never passed on
+        raise SourceError(_url_failure(name, error) if remote else _file_failure(name, error)) from None
+    try:
+        stream = video_stream(container)
+        if stream is None or container.format.name in _TEXT_ART:
+            raise SourceError(f"{name} holds no video")
+        if stream.codec_context is None:
+            raise SourceError(f"{name} holds video in a format that corrfd cannot decode")
+        check_size(stream.width, stream.height, name)
+    except BaseException:
+        container.close()
+        raise
+    return container
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The stream that a player would show. Cover art does not count."""
+    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    best = container.streams.best("video")
+    return cast(av.VideoStream, best if best in moving else next(iter(moving), None))
+
+
+def _file_failure(name: str, error: av.FFmpegError) -> str:
+    if isinstance(error, PermissionError | FileNotFoundError):
+        return f"cannot read {name}: {error.strerror}"
+    if name.lower().endswith((".mp4", ".mov", ".m4v")):
+        return f"{name} is not a video, or its recording was cut short before the index was written"
+    return f"{name} is not a video or an image"
+
+
+def _url_failure(name: str, error: av.FFmpegError) -> str:
+    if isinstance(error, av.error.ExitError | TimeoutError):
+        reason = "the server does not answer"
+    elif isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
+        reason = "access was refused; check the user name and password, and write @ / # as %40 %2F %23"
+    elif isinstance(error, av.error.InvalidDataError):
+        reason = "what the server sends is not video"
+    elif error.errno == errno.EIO:
+        reason = "the host cannot be found, or it closed the connection"
+    else:
+        reason = error.strerror or "unknown error"
+    return f"cannot open {name}: {reason}"
