@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -18,7 +19,8 @@ class BoxType(click.ParamType):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Box:
         try:
-            return as_box(re.split(r"[,\s]+", value.strip("()[] ")), "the box")
+            numbers: Any = re.split(r"[,\s]+", value.strip("()[] "))
+            return as_box(numbers, "the box")
         except InputError as error:
             self.fail(str(error), param, ctx)
 
@@ -46,7 +48,24 @@ threshold_option = click.option(
     "--threshold", type=float, default=Settings.threshold, metavar="SCORE", help="Lowest score, from 0 to 1."
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an output file that exists.")
+reconnect_option = click.option(
+    "--reconnect",
+    type=click.FloatRange(0),
+    default=60,
+    metavar="SECONDS",
+    help="How long to keep trying for a stream that has dropped; inf for ever.",
+)
 
+output_options = _together(
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Write to a .jsonl, .csv, .txt (MOTChallenge), .json (COCO) or .mp4 file.",
+    ),
+    overwrite_option,
+)
 detector_options = _together(
     model_option,
     min_face_option,

@@ -69,7 +69,8 @@ def _run(arguments: list[str]) -> int:
     except click.exceptions.Exit as leaving:
         return leaving.exit_code
     except click.ClickException as error:
-        hint = f" See `{error.ctx.command_path} --help`." if getattr(error, "ctx", None) else ""
+        where = error.ctx if isinstance(error, click.UsageError) else None
+        hint = f" See `{where.command_path} --help`." if where else ""
         say(f"{error.format_message().rstrip('.')}.{hint}")
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):

@@ -48,6 +48,6 @@ def read_mot(path: str | os.PathLike[str]) -> MotLabels:
     return MotLabels(frames[order] - 1, ids[order], boxes[order] - (1, 1, 0, 0), confidence[order, 0] == 0)
 
 
-def _refuse(path: str | os.PathLike[str], table: Table, bad: np.ndarray, reason: str) -> None:
+def _refuse(path: str | os.PathLike[str], table: Table, bad: np.ndarray | np.bool, reason: str) -> None:
     if bad.any():
         raise InputError(f"{path}, line {table.lines[bad.argmax()]}: {reason}")

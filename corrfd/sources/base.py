@@ -29,7 +29,7 @@ class Frame:
     utc: datetime | None = None
     """When a live source's frame arrived."""
     file: str | None = None
-    """In a folder, the name of the frame's file."""
+    """The path of the image file, for a frame that has one of its own."""
 
 
 class Source(ABC):

@@ -140,7 +140,7 @@ def _paste(image: np.ndarray, sprite: tuple[np.ndarray, np.ndarray], matrix: np.
     corners = matrix @ np.array([(0, w, 0, w), (0, 0, h, h), (1, 1, 1, 1)])
     left, top = np.maximum(corners.min(axis=1), 0).astype(int)
     right, bottom = corners.max(axis=1).astype(int)
-    area = image[top:bottom, left:right]
+    area: np.ndarray = image[top:bottom, left:right]
     local, size = matrix - ((0, 0, left), (0, 0, top)), area.shape[1::-1]
     through = cv2.multiply(area, cv2.warpAffine(clear, local, size, borderValue=(255,) * 3), scale=1 / 255)
-    area[:] = cv2.add(through, cv2.warpAffine(colour, local, size))
+    np.copyto(area, cv2.add(through, cv2.warpAffine(colour, local, size)))

@@ -50,7 +50,8 @@ class LiveSource(Source):
     def __iter__(self) -> Iterator[Frame]:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._newest or self._failure or self._closed.is_set())
+                while not (self._newest or self._failure or self._closed.is_set()):
+                    self._changed.wait(0.2)  # on Windows, Ctrl-C cannot end a wait
                 if self._closed.is_set():
                     return
                 arrival, self._newest = self._newest, None

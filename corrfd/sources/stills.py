@@ -50,8 +50,10 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 def _to_bgr(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):  # more than 8 bits of grey, which Pillow's conversion would clip
         values = np.nan_to_num(np.asarray(image, np.float32))
+        # Cameras store 8 to 14 bits in files of 16, and floats run to 1.
         brightest = float(values.max())
-        white = max(brightest, 1 if image.mode == "F" else 65535)
+        depths = (1, 8, 10, 12, 14, 16) if image.mode == "F" else (8, 10, 12, 14, 16)
+        white = next((2**bits - 1 for bits in depths if brightest <= 2**bits - 1), brightest)
         return cv2.cvtColor(cv2.convertScaleAbs(values.clip(0), alpha=255 / white), cv2.COLOR_GRAY2BGR)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -88,7 +90,7 @@ class StillImage(SeekableSource):
     def read(self, index: int) -> Frame:
         if index != 0:
             raise self._outside(index)
-        return Frame(self._image.copy(), 0, 0.0)
+        return Frame(self._image.copy(), 0, 0.0, file=self.name)
 
 
 class Folder(SeekableSource):
@@ -114,7 +116,7 @@ class Folder(SeekableSource):
             raise self._outside(index)
         path = self.files[index]
         try:
-            return Frame(read_image(path), index, index / self.fps, file=path.name)
+            return Frame(read_image(path), index, index / self.fps, file=str(path))
         except InputError as error:
             raise SourceError(str(error)) from None
 

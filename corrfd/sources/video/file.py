@@ -17,6 +17,7 @@ from corrfd.sources.video.container import open_container
 from corrfd.sources.video.decoding import Decoded, Habits, decode_all, pictures_with_slots
 from corrfd.sources.video.packets import Packets, nominal_rate
 from corrfd.sources.video.pictures import Converter
+from corrfd.sources.video.sound import read_sound
 from corrfd.sources.video.timeline import Timeline
 
 _COUNTED_FRAMES = 600  # where counting means decoding, `frame_count` goes no further
@@ -33,6 +34,7 @@ class VideoFile(SeekableSource):
             picture, slot = next(pictures_with_slots(packets, []), (None, None))
             if picture is None or slot is None:
                 raise SourceError(f"{name} holds no frame that can be decoded")
+            self._origin = float(slot.ticks * (packets.stream.time_base or 0))
             self._converter = Converter(packets.stream, picture)
         with open_container(location) as again:
             self._habits = Habits.observe(Packets(again), picture)
@@ -79,6 +81,10 @@ class VideoFile(SeekableSource):
                 if self._closed.is_set():
                     return
                 yield Frame(convert(picture), number, time)
+
+    def sound(self, start: float = 0.0) -> Generator[av.AudioFrame, None, None]:
+        """The sound from `start` seconds on, without gaps and on a clock that is 0 there. It may be empty."""
+        return read_sound(self._location, self._origin + start)
 
     def close(self) -> None:
         super().close()

@@ -46,7 +46,7 @@ class Converter:
         converted = self._reformatter.reformat(
             picture, width, format="bgr48le" if hdr else "bgr24", threads=1
         )
-        image = np.array(converted.to_ndarray(), order="C", copy=converted is picture or None)
+        image: np.ndarray = np.array(converted.to_ndarray(), order="C", copy=converted is picture or None)
         if hdr:
             image = _tone_map(image, picture.color_trc)
         if picture.interlaced_frame and len(image) > 2:  # keep one field, and fill in the other's rows

@@ -89,9 +89,9 @@ class Timeline:
         return self._numbers[ordinal]
 
     def _key(self, number: int) -> _Key | None:
-        def order(key: _Key) -> float:
+        def order(key: _Key) -> int:
             known = self._numbers[key.ordinal]
-            return known if known >= 0 or key.ordinal < self._first.ordinal else float("inf")
+            return known if known >= 0 or key.ordinal < self._first.ordinal else len(self._numbers)
 
         place = bisect_right(self._keys, number, key=order)
         key = self._keys[place - 1] if place else None
@@ -102,7 +102,7 @@ class Timeline:
         if key and key.position is not None:
             packets = Packets(open_container(self._location))
             with suppress(av.FFmpegError):
-                by_bytes = packets.container.format.flags & (Flags.ts_discont | Flags.no_timestamps).value
+                by_bytes = Flags(packets.container.format.flags) & (Flags.ts_discont | Flags.no_timestamps)
                 if by_bytes or key.stamp is None:
                     packets.container.seek(key.position, unsupported_byte_offset=True)
                 else:

@@ -1,0 +1,21 @@
+"""Taking results away: tables, videos with overlays, snapshots and surfaces. Nothing here needs Qt."""
+
+from corrfd.export.colours import COLOUR_MAPS, colour_table, colourise, identity_colour
+from corrfd.export.exports import EXPORT_FORMATS, Export, open_export
+from corrfd.export.overlay import draw_overlay
+from corrfd.export.records import Record
+from corrfd.export.stills import save_snapshot, save_surface
+
+__all__ = [
+    "COLOUR_MAPS",
+    "EXPORT_FORMATS",
+    "Export",
+    "Record",
+    "colour_table",
+    "colourise",
+    "draw_overlay",
+    "identity_colour",
+    "open_export",
+    "save_snapshot",
+    "save_surface",
+]

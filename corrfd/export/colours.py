@@ -1,0 +1,47 @@
+"""Colours that people with any common colour blindness can tell apart."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from corrfd.errors import InputError
+
+_MAPS = {
+    "inferno": cv2.COLORMAP_INFERNO,
+    "viridis": cv2.COLORMAP_VIRIDIS,
+    "cividis": cv2.COLORMAP_CIVIDIS,
+    "magma": cv2.COLORMAP_MAGMA,
+    "grey": None,
+}
+COLOUR_MAPS = tuple(_MAPS)
+"""The first is the default."""
+
+# Okabe and Ito's palette, less the black and the dark blue, on which dark text cannot be read.
+_IDENTITIES = ((86, 180, 233), (230, 159, 0), (0, 158, 115), (240, 228, 66), (204, 121, 167), (213, 94, 0))
+
+
+def identity_colour(identity: int) -> tuple[int, int, int]:
+    """Red, green and blue for a track."""
+    return _IDENTITIES[(identity - 1) % len(_IDENTITIES)]
+
+
+@cache
+def colour_table(name: str) -> np.ndarray:
+    """A colour map as read-only (256, 3) uint8 RGB, from low to high."""
+    if name not in _MAPS:
+        raise InputError(f"colour_map must be one of {', '.join(COLOUR_MAPS)}, not {name!r}")
+    ramp, code = np.arange(256, dtype=np.uint8)[:, None], _MAPS[name]
+    table = ramp.repeat(3, axis=1) if code is None else cv2.applyColorMap(ramp, code)[:, 0, ::-1].copy()
+    table.flags.writeable = False
+    return table
+
+
+def colourise(
+    surface: np.ndarray, value_range: tuple[float, float] | None = None, colour_map: str = COLOUR_MAPS[0]
+) -> np.ndarray:
+    """A (rows, columns) surface as BGR. Without `value_range`, the map spans the surface's own values."""
+    finite = surface[np.isfinite(surface)] if value_range is None else surface
+    low, high = value_range or ((float(finite.min()), float(finite.max())) if finite.size else (0, 1))
+    scaled = (surface.astype(np.float32) - low) * (255 / (high - low) if high > low else 0)
+    return colour_table(colour_map)[:, ::-1][np.nan_to_num(scaled + 0.5).clip(0, 255).astype(np.uint8)]

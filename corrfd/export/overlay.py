@@ -1,0 +1,53 @@
+"""Drawing results on a frame."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+
+from corrfd.detection.results import Face
+from corrfd.export.colours import identity_colour
+from corrfd.tracking.results import Track
+
+_SHIFT = 4  # OpenCV draws at fixed-point positions, so that a slow box glides
+_WEIGHT = 500
+
+
+def draw_overlay(image: np.ndarray, faces: Sequence[Face | Track]) -> None:
+    """Draw each face's box, with its identity and PSR or else its score, on a BGR image in place."""
+    height, width = image.shape[:2]
+    size = max(11, round(min(height, width) / 36))
+    thickness = max(1, round(size / 8))
+    for face in faces:
+        label = f"#{face.id}  PSR {face.psr:.0f}" if isinstance(face, Track) else f"{face.score:.2f}"
+        colour = identity_colour(face.id if isinstance(face, Track) else 1)[::-1]
+        x, y, w, h = face.box
+        cv2.rectangle(image, _fixed(x, y), _fixed(x + w, y + h), colour, thickness, cv2.LINE_AA, _SHIFT)
+        for eye in face.eyes or ():
+            cv2.circle(image, _fixed(*eye), thickness << _SHIFT, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+
+        margin = size // 3
+        tag_width = cv2.getTextSize((0, 0), label, (0, 0), _font(), size, _WEIGHT)[2] + 2 * margin
+        tag_height = size + margin
+        left = round(max(min(x - thickness, width - tag_width), 0))
+        top = round(max(y - tag_height, 0))
+        cv2.rectangle(image, (left, top, tag_width, tag_height), colour, cv2.FILLED)
+        cv2.putText(image, label, (left + margin, top + size), (20, 20, 20), _font(), size, _WEIGHT)
+
+
+def with_overlay(image: np.ndarray, faces: Sequence[Face | Track]) -> np.ndarray:
+    """A BGR copy of a grey, BGR or BGRA image, with the faces drawn on it."""
+    copy = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image[..., :3].copy()
+    draw_overlay(copy, faces)
+    return copy
+
+
+def _fixed(x: float, y: float) -> tuple[int, int]:
+    """OpenCV's coordinates are those of pixels' centres."""
+    return round((x - 0.5) * (1 << _SHIFT)), round((y - 0.5) * (1 << _SHIFT))
+
+
+@cache
+def _font() -> cv2.FontFace:
+    return cv2.FontFace("sans")

@@ -1,0 +1,39 @@
+"""Which files may be written."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import av
+
+from corrfd.errors import CorrfdError, OutputError
+
+
+def check_suffix(path: str | os.PathLike[str], suffixes: Iterable[str]) -> str:
+    """The extension of a path in lower case, if it is one of these."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise OutputError(f"cannot write {path}: the name must end in one of {', '.join(suffixes)}")
+    return suffix
+
+
+def protect_inputs(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse an output that is an input under any name, even where overwriting is allowed."""
+    for file in inputs if os.path.exists(path) else ():
+        same = False
+        with suppress(OSError, ValueError):
+            same = os.path.samefile(path, file)
+        if same:
+            raise OutputError(f"cannot write {path}: it is the input; choose another name")
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn the system's and the encoder's errors into one that names the file."""
+    try:
+        yield
+    except CorrfdError:
+        raise
+    except (OSError, av.FFmpegError) as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from None
