@@ -51,8 +51,8 @@ def render(
 
 @kernel
 def standardised(patches: np.ndarray) -> np.ndarray:
-    for patch in patches:
-        standardise(patch)
+    for n in range(len(patches)):
+        standardise(patches[n])
     return patches
 
 
@@ -126,7 +126,7 @@ def _render(
         if outside or cut >= 0:
             for y in range(rows):
                 for x in range(columns):
-                    beyond = (xs[x], -xs[x], ys[y] - 0.1, -ys[y] - 0.1)[max(cut, 0)] > reach
+                    beyond = (xs[x] if cut < 2 else ys[y]) * (1 - cut % 2 * 2) > reach
                     if not inside[y, x] or (cut >= 0 and beyond):
                         patch[y, x] = -1 - patch[y, x]
 

@@ -18,18 +18,18 @@ from corrfd.training.corpus import Corpus, Report
 from corrfd.training.shots import Jitter, landmarks_in_shot, mine, shoot
 
 NAMES = ("frontal", "turned left", "turned right", "tilted left", "tilted right")
-_RIDGE = 2e-3
+_RIDGE = 1e-2
 _TURNED, _TILTED = 0.3, 0.27  # the nose's offset in eye distances; radians
 
 
 @dataclass(frozen=True)
 class BankPlan:
-    face: float = 26
+    face: float = 24
     shape: tuple[int, int] = (9, 9)
-    peaks_per_cell: float = 0.02
+    peaks_per_cell: float = 0.03
     """The share of background cells that may be peaks, which sets the threshold."""
     faces: int = 90_000
-    rounds: int = 3
+    rounds: int = 2
     images: int = 400
     """Searched for false peaks in each round."""
 

@@ -1,0 +1,183 @@
+"""The recipe of the model `faces`: the bank, then each net on the false peaks that get past those before it."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from corrfd.detection.cascade import Cascade
+from corrfd.detection.model import load_model, save_model
+from corrfd.detection.verifier import Stage
+from corrfd.errors import InputError
+from corrfd.training.bank import BankPlan, train_bank
+from corrfd.training.calibration import calibrate
+from corrfd.training.corpus import Corpus, Example, Report
+from corrfd.training.dataset import set_aside
+from corrfd.training.lessons import Lessons, NetPlan
+from corrfd.training.shots import Jitter, mine
+
+FEWEST_FACES = 20
+
+
+@dataclass(frozen=True)
+class StagePlan:
+    net: NetPlan
+    visits: float
+    """How many times each image is searched for false peaks to train on."""
+    overlap: float
+    peaks_per_cell: float
+    """The false peaks that may go on, per cell searched. This sets the threshold, and so the time."""
+
+
+STAGES = (
+    StagePlan(
+        NetPlan("cells", 1, 0, ((1, 1, 32), (1, 1, 32)), Jitter(0.07, 0.13), 8000, 384, strength=0.6),
+        0.5,
+        0.55,
+        5e-3,
+    ),
+    StagePlan(
+        NetPlan(
+            "small",
+            24,
+            1.5,
+            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64)),
+            Jitter(0.08, 0.14),
+            20000,
+            strength=0.8,
+        ),
+        2,
+        0.5,
+        8e-4,
+    ),
+    StagePlan(
+        NetPlan(
+            "large",
+            48,
+            1.85,
+            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (3, 1, 64), (3, 1, 96), (3, 1, 128)),
+            Jitter(0.06, 0.11),
+            60000,
+        ),
+        6,
+        0.45,
+        6e-5,
+    ),
+)
+EYES = NetPlan(
+    "eyes",
+    40,
+    1.1,
+    ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (3, 1, 128)),
+    Jitter(0.04, 0.07),
+    15000,
+    128,
+    face_share=1.0,
+    strength=0.6,
+    regression=3.0,
+)
+
+
+def train_cascade(
+    examples: Sequence[Example], work: Path, *, seed: int = 0, effort: float = 1.0, report: Report
+) -> Cascade:
+    """Train a model. What is finished is kept in the folder `work`, and a second call carries on from there.
+
+    `effort` scales the length of training.
+    """
+    aside = [example for example in examples if set_aside(example.labels)]
+    used = [example for example in examples if not set_aside(example.labels)]
+    faces = sum(int((~example.labels.crowd).sum()) for example in used)
+    if faces < FEWEST_FACES:
+        raise InputError(
+            f"the labels have {faces} faces to train on, and training needs at least {FEWEST_FACES}"
+        )
+    if not any(example.trust.complete for example in used):
+        raise InputError("training needs a set in which every face is labelled, to take background from")
+    corpus = Corpus(used)
+    work.mkdir(exist_ok=True)
+    digest = hashlib.sha256(corpus.faces.places.tobytes())
+    digest.update(corpus.table.tobytes())
+
+    def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
+        # A file's name depends on all that led to it, so other data or options never resume from it.
+        digest.update(repr((plan, seed, effort)).encode())
+        path = work / f"{name}-{digest.hexdigest()[:12]}.npz"
+        if not path.exists():
+            save_model(make(np.random.default_rng([seed, *name.encode()]), path.with_suffix(".pt")), path)
+            path.with_suffix(".pt").unlink(missing_ok=True)
+        model = load_model(path)
+        assert isinstance(model, Cascade)
+        return model
+
+    bank = BankPlan()
+    bank = replace(
+        bank,
+        faces=min(bank.faces, round(faces * 100 * effort) + 2000),
+        images=min(bank.images, 4 * len(corpus.complete)),
+    )
+    model = step("bank", bank, lambda rng, _: Cascade(train_bank(corpus, bank, rng, report)))
+    for plan in STAGES:
+        model = step(plan.net.name, plan, partial(add_stage, model, corpus, _scaled(plan, effort), report))
+    last = model.stages[-1]
+    second_look = Stage("second look", last.network, -last.span)
+    model = replace(model, stages=(*model.stages, second_look))
+    if np.isfinite(corpus.faces.points[:, :2]).all(axis=(1, 2)).sum() >= FEWEST_FACES:
+        eyes = replace(EYES, steps=math.ceil(EYES.steps * effort))
+        model = step("eyes", EYES, partial(add_eyes, model, corpus, eyes, report))
+    return calibrate(model, aside, report)
+
+
+def _scaled(plan: StagePlan, effort: float) -> StagePlan:
+    net = replace(plan.net, steps=math.ceil(plan.net.steps * effort))
+    return replace(plan, net=net, visits=plan.visits * effort**0.5)
+
+
+def add_stage(
+    model: Cascade,
+    corpus: Corpus,
+    plan: StagePlan,
+    report: Report,
+    rng: np.random.Generator,
+    checkpoint: Path,
+) -> Cascade:
+    """The model with one more stage, trained on the false peaks that the model lets through."""
+    from corrfd.training.fitting import fit
+
+    images = np.resize(rng.permutation(corpus.complete), math.ceil(plan.visits * len(corpus.complete)))
+    # Laxer thresholds give the net more varied clutter than it will meet.
+    lax = replace(
+        model, stages=tuple(replace(stage, threshold=stage.threshold - 0.7) for stage in model.stages)
+    )
+    clutter = mine(lax, corpus, images, rng, report)
+    if not len(clutter.scores):
+        raise InputError(f"the images have too little background to train the {plan.net.name} net on")
+    network = fit(
+        plan.net,
+        Lessons(corpus, model.bank, plan.net, clutter),
+        int(rng.integers(1 << 31)),
+        checkpoint,
+        report,
+    )
+
+    stage = Stage(plan.net.name, network, plan.net.span, overlap=plan.overlap)
+    left = mine(replace(model, stages=(*model.stages, stage)), corpus, images[:600], rng, report)
+    allowed = round(left.cells * plan.peaks_per_cell)
+    if allowed < len(left.scores):
+        stage = replace(stage, threshold=min(float(-np.sort(-left.scores)[allowed]), 0.0))
+    return replace(model, stages=(*model.stages, stage))
+
+
+def add_eyes(
+    model: Cascade, corpus: Corpus, plan: NetPlan, report: Report, rng: np.random.Generator, checkpoint: Path
+) -> Cascade:
+    from corrfd.training.fitting import fit
+
+    network = fit(
+        plan, Lessons(corpus, model.bank, plan, None), int(rng.integers(1 << 31)), checkpoint, report
+    )
+    return replace(model, eyes=Stage(plan.name, network, plan.span))
