@@ -36,7 +36,9 @@ def check_system() -> None:
     """Raise a `CorrfdError` that says what to do if Linux lacks a display or a library that Qt needs."""
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
     display = os.environ.get("DISPLAY")
     if platform == "xcb" and not display:
         raise CorrfdError(
@@ -71,7 +73,5 @@ def _x_server_answers() -> bool:
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    if xcb.xcb_connection_has_error(connection):
-        return False
     # The connection stays open: an X server resets when its last client leaves, and would refuse Qt's.
-    return True
+    return not xcb.xcb_connection_has_error(connection)

@@ -1,5 +1,6 @@
 """Line icons on a 24×24 grid, drawn in a theme's colours."""
 
+from functools import cache
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -10,21 +11,22 @@ import corrfd_assets
 from corrfd_app.look.theme import BAD, Theme
 
 _SOLID = 'fill="currentColor"'
+_RED = f'stroke="none" fill="{BAD.name()}"'
 _SHAPES = {
     "open": '<path d="M3 19V5h6l2 2.5h8V10M3 19l3-9h16l-3 9z"/>',
     "camera": '<rect x="2.5" y="6.5" width="13" height="11" rx="2"/><path d="M15.5 11l6-3.5v9l-6-3.5"/>',
     "demo": '<circle cx="12" cy="12" r="9"/><path d="M8.5 14.5q3.5 3.5 7 0M9 9.5v.5M15 9.5v.5"/>',
     "export": '<path d="M12 15V4M8 8l4-4 4 4M4 14v6h16v-6"/>',
     "snapshot": '<path d="M3 8h4l2-3h6l2 3h4v11H3z"/><circle cx="12" cy="13" r="3.2"/>',
-    "record": f'<circle cx="12" cy="12" r="9"/><circle cx="12" cy="12" r="5" stroke="none" fill="{BAD.name()}"/>',
+    "record": f'<circle cx="12" cy="12" r="9"/><circle cx="12" cy="12" r="5" {_RED}/>',
     "play": f'<path d="M7.5 5v14l11.5-7z" {_SOLID}/>',
     "pause": f'<path d="M7 5h3v14H7zM14 5h3v14h-3z" {_SOLID}/>',
     "back": '<path d="M15 6l-6 6 6 6"/>',
     "forward": '<path d="M9 6l6 6-6 6"/>',
     "first": '<path d="M17 6l-6 6 6 6M7 6v12"/>',
     "last": '<path d="M7 6l6 6-6 6M17 6v12"/>',
-    "previous-event": f'<path d="M8 7l-5 5 5 5"/><path d="M16 8l4 4-4 4-4-4z" {_SOLID}/>',
-    "next-event": f'<path d="M16 7l5 5-5 5"/><path d="M8 8l4 4-4 4-4-4z" {_SOLID}/>',
+    "previous": f'<path d="M8 7l-5 5 5 5"/><path d="M16 8l4 4-4 4-4-4z" {_SOLID}/>',
+    "next": f'<path d="M16 7l5 5-5 5"/><path d="M8 8l4 4-4 4-4-4z" {_SOLID}/>',
     "loop": '<path d="M4 12V7h15M16 4l3 3-3 3M20 12v5H5M8 14l-3 3 3 3"/>',
     "surface": '<path d="M2 19c6.5 0 7-14 10-14s3.5 14 10 14"/>',
     "mirror": f'<path d="M12 3v18M8.5 7v10H3z"/><path d="M15.5 7v10H21z" {_SOLID}/>',
@@ -35,6 +37,7 @@ _SHAPES = {
 _SIDE = 96
 
 
+@cache
 def line_icon(name: str, theme: Theme) -> QIcon:
     icon = QIcon()
     for mode, state, colour in (

@@ -1,6 +1,7 @@
 """The dark and the light theme."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
@@ -37,13 +38,14 @@ QToolBar::separator {{ background: {t.line}; width: 1px; margin: 5px 6px; }}
 QToolButton {{ border: none; border-radius: 5px; padding: 4px 5px; }}
 QToolButton:hover {{ background: {t.raised}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {t.line}; }}
+QToolButton[role="close"] {{ color: {t.muted}; padding: 1px 2px; }}
 QToolButton::menu-indicator {{ image: none; }}
-QDockWidget::title {{ background: {t.window}; padding: 5px 9px; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{ padding: 6px 8px; color: {t.muted}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:hover {{ color: {t.text}; }}
 QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
 QStatusBar {{ border-top: 1px solid {t.line}; }}
+QStatusBar QToolButton {{ padding: 0 6px; }}
 QStatusBar::item {{ border: none; }}
 QStatusBar QLabel, QLabel[role="hint"] {{ color: {t.muted}; }}
 QLabel[role="heading"] {{ color: {t.accent}; font-weight: 600; padding-top: 4px; }}
@@ -59,8 +61,9 @@ QSlider::sub-page:horizontal {{ background: {t.accent}; border-radius: 2px; }}
 QSlider::handle:horizontal {{ background: {t.accent}; width: 14px; margin: -5px 0; border-radius: 7px; }}
 QSlider::handle:horizontal:focus {{ background: {t.text}; }}
 QSlider::sub-page:horizontal:disabled, QSlider::handle:horizontal:disabled {{ background: {t.line}; }}
-QCheckBox::indicator:unchecked {{ border: 1px solid {t.muted}; border-radius: 2px; background: {t.base}; }}
-QProgressBar {{ background: {t.line}; border: none; border-radius: 3px; max-height: 6px; color: transparent; }}
+QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {t.muted}; border-radius: 3px; }}
+QCheckBox::indicator:checked {{ background: #0072b2; border-color: {t.accent}; image: url("{tick}"); }}
+QProgressBar {{ background: {t.line}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {t.accent}; border-radius: 3px; }}
 QToolTip {{ background: {t.raised}; color: {t.text}; border: 1px solid {t.line}; padding: 4px; }}
 QFrame#banner {{ background: {t.raised}; border-left: 4px solid {t.accent}; }}
@@ -96,4 +99,5 @@ def apply_theme(name: str) -> None:
     application.setStyleSheet("")  # a style sheet holds on to the palette that it was applied over
     application.setStyle("Fusion")
     application.setPalette(theme_palette(THEMES[name]))
-    application.setStyleSheet(_STYLE.format(t=THEMES[name], bad=BAD.name()))
+    tick = Path(__file__).with_name("tick.svg").as_posix()
+    application.setStyleSheet(_STYLE.format(t=THEMES[name], bad=BAD.name(), tick=tick))

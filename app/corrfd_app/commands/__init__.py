@@ -1,0 +1,1 @@
+"""What the actions do when they need dialogs."""

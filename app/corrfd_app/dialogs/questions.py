@@ -1,0 +1,48 @@
+"""The small standard dialogs. Text from files and users is never taken for markup."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+Button = QMessageBox.StandardButton
+
+
+def ask(parent: QWidget, title: str, text: str, buttons: Button, default: Button = Button.NoButton) -> Button:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(default)
+    answer = Button(box.exec())
+    box.deleteLater()
+    return answer
+
+
+def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
+    answer, accepted = QInputDialog.getText(parent, title, prompt, text=text)
+    return answer.strip() if accepted and answer.strip() else None
+
+
+def ask_choice(parent: QWidget, title: str, prompt: str, choices: Sequence[str]) -> str | None:
+    answer, accepted = QInputDialog.getItem(parent, title, prompt, choices, editable=False)
+    return answer if accepted else None
+
+
+def ask_output(parent: QWidget, title: str, suggestion: Path, formats: Mapping[str, str]) -> Path | None:
+    """A path with one of some extensions. If the file exists, the user has agreed to replace it."""
+    filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
+    dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(suggestion.name)
+    accepted, chosen, chosen_filter = dialog.exec(), dialog.selectedFiles(), dialog.selectedNameFilter()
+    dialog.deleteLater()
+    if not accepted:
+        return None
+    path = Path(chosen[0])
+    if path.suffix.lower() in formats:
+        return path
+    path = path.with_name(path.name + filters.get(chosen_filter, next(iter(formats))))
+    question = f"{path.name} exists already. Replace it?"  # the dialog asked only about the name as typed
+    if path.exists() and ask(parent, title, question, Button.Yes | Button.No, Button.No) != Button.Yes:
+        return None
+    return path

@@ -1,0 +1,93 @@
+"""The panels around the video, and where they lie."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
+
+from corrfd_app.models.display import Display
+from corrfd_app.models.session import Session
+from corrfd_app.models.transport import Transport
+from corrfd_app.widgets.bank import BankPanel
+from corrfd_app.widgets.controls import Controls
+from corrfd_app.widgets.filters import FiltersPanel
+from corrfd_app.widgets.panel import Panel, close_button, label, scrolling
+from corrfd_app.widgets.relief import ReliefPanel
+from corrfd_app.widgets.timeline import Timeline
+from corrfd_app.widgets.trackers import TrackersPanel
+from corrfd_app.widgets.why import WhyPanel
+
+Area = Qt.DockWidgetArea
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, session: Session, display: Display, transport: Transport) -> None:
+        self._window = window
+        self._docks: dict[Panel, QDockWidget] = {}
+        self.controls = Controls(session, display)
+        self.timeline = Timeline(session, display, transport)
+        self.trackers = TrackersPanel(session, display)
+        self.bank = BankPanel(session, display)
+        self.relief = ReliefPanel(session, display)
+        self.filters = FiltersPanel(session, display)
+        self.why = WhyPanel(session, display)
+
+        window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        window.setDockNestingEnabled(True)
+        controls = self._add("Controls", "Controls", self.controls, Area.LeftDockWidgetArea)
+        self._add("Timeline", "", self.timeline, Area.BottomDockWidgetArea)
+        tabs = [
+            self._add(title, caption, panel, Area.RightDockWidgetArea)
+            for title, caption, panel in (
+                ("Trackers", "What each tracker sees", self.trackers),
+                ("Bank", "Every filter at every scale", self.bank),
+                ("3-D", "The surface in relief", self.relief),
+                ("Filters", "Each filter and its spectrum", self.filters),
+                ("Why", "What became of a peak", self.why),
+            )
+        ]
+        for tab in tabs[1:]:
+            window.tabifyDockWidget(tabs[0], tab)
+        tabs[0].raise_()
+        line = window.fontMetrics().height()
+        window.resizeDocks([controls, tabs[0]], [14 * line, 22 * line], Qt.Orientation.Horizontal)
+        self._default = window.saveState()
+
+    def reveal(self, panel: Panel) -> None:
+        """The panels that share its place come back as tabs behind it."""
+        dock = self._docks[panel]
+        for each in (*self._window.tabifiedDockWidgets(dock), dock):
+            each.show()
+        dock.raise_()
+
+    def toggle(self, panel: Panel) -> None:
+        """Bring a panel to the front, or put it away with the tabs behind it."""
+        dock = self._docks[panel]
+        if not panel.on_screen:
+            return self.reveal(panel)
+        for each in (*self._window.tabifiedDockWidgets(dock), dock):
+            each.hide()
+
+    def reset(self) -> None:
+        self._window.restoreState(self._default)
+
+    def hide_all(self) -> None:
+        for dock in self._docks.values():
+            dock.hide()
+
+    def _add(self, title: str, caption: str, panel: Panel, area: Area) -> QDockWidget:
+        dock = self._docks[panel] = QDockWidget(title, self._window)
+        dock.setObjectName(title)
+        dock.setWidget(scrolling(panel) if panel.scrolls else panel)
+        dock.setTitleBarWidget(_title_bar(dock, caption) if caption else QWidget())
+        dock.visibilityChanged.connect(panel.set_on_screen)
+        self._window.addDockWidget(area, dock)
+        return dock
+
+
+def _title_bar(dock: QDockWidget, caption: str) -> QWidget:
+    """It says what the panel shows, since the tab already has its name. Dragging it moves the panel."""
+    bar = QWidget()
+    row = QHBoxLayout(bar)
+    row.setContentsMargins(10, 2, 2, 0)
+    row.addWidget(label(caption, "hint"), 1)
+    row.addWidget(close_button("Close this panel", dock.close))
+    return bar

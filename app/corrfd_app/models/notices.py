@@ -1,0 +1,28 @@
+"""What the window has to tell its user."""
+
+import logging
+from typing import NamedTuple
+
+from corrfd.errors import CorrfdError
+from corrfd.sources import hide_password
+
+
+class Notice(NamedTuple):
+    text: str
+    error: bool = False
+
+
+def error_notice(error: BaseException) -> Notice:
+    """An error as a sentence. One that corrfd did not raise on purpose is named by its type."""
+    if isinstance(error, CorrfdError):
+        return Notice(sentence(str(error)), error=True)
+    if isinstance(error, MemoryError):
+        return Notice("There is not enough memory.", error=True)
+    logging.getLogger("corrfd.window").debug("unexpected error", exc_info=error)
+    return Notice(hide_password(f"Unexpected {type(error).__name__}: {error}"), error=True)
+
+
+def sentence(text: str) -> str:
+    """With a full stop, and a capital unless it begins with the name of a file."""
+    first = text.split(" ", 1)[0]
+    return (text[:1].upper() + text[1:] if first.isalpha() else text).rstrip(".") + "."

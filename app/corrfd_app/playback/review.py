@@ -1,0 +1,161 @@
+"""Playing and stepping through a source that can be read in any order."""
+
+import contextlib
+from collections.abc import Callable
+from time import monotonic
+from typing import NamedTuple
+
+from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.inspector import Inspector
+from corrfd.analysis.moment import Moment
+from corrfd.errors import CorrfdError, SourceError
+from corrfd_app.playback.desk import Desk, Seek, Wish
+
+_PATIENCE = 0.15  # seconds of replay that a seek waits for; past it, the picture and boxes come first
+_SLACK = 0.1  # seconds that playback may lag before it skips frames
+_POLL = 0.05
+
+
+class _Clock(NamedTuple):
+    wall: float
+    time: float
+    speed: float
+
+    def now(self) -> float:
+        return self.time + (monotonic() - self.wall) * self.speed
+
+
+class Review:
+    def __init__(self, desk: Desk, analysis: Analysis, index: int) -> None:
+        self._desk = desk
+        self._index = index
+        self._seek: Seek | None = None
+        self._moment: Moment | None = None
+        self._clock: _Clock | None = None
+        self._adopt(analysis)
+
+    def run(self, done: Callable[[Wish], bool] = lambda wish: False) -> None:
+        """Serve wishes until the desk stops, or one of them is `done`."""
+        desk = self._desk
+        while not desk.stopped and not done(wish := desk.wish):
+            try:
+                self._serve(wish)
+            except CorrfdError as error:
+                desk.report(error)
+                desk.ask(playing=False)
+                desk.wait(desk.wish)
+
+    def _adopt(self, analysis: Analysis) -> None:
+        self.analysis = self._desk.analysis = analysis
+        self._desk.detector = analysis.detector
+        self._inspector = Inspector(analysis)
+        self._unstarted = True
+
+    def _serve(self, wish: Wish) -> None:
+        moment = self._moment
+        if wish.plan != self.analysis.plan:
+            self._revise(wish)
+        elif wish.seek is not self._seek and wish.seek is not None:
+            self._seek, index = wish.seek, wish.seek.index
+            self._show(self.analysis.source.index_at(wish.seek.seconds) if index is None else index, wish)
+        elif moment is None or moment.plan != wish.plan:
+            self._show(self._index, wish)
+        elif self._unstarted:  # only now, so that it does not hold up the first picture
+            self._unstarted = False
+            self.analysis.start()
+        elif wish.playing:
+            self._play(moment, wish)
+        else:
+            self._clock = None
+            self._rest(moment, wish)
+
+    def _revise(self, wish: Wish) -> None:
+        try:
+            self._adopt(self.analysis.revised(wish.plan))
+        except CorrfdError as error:  # a model that does not load
+            self._desk.report(error)
+            self._desk.amend(wish.plan, self.analysis.plan)
+
+    def _show(self, index: int, wish: Wish) -> None:
+        """Show the frame of this number, or else the nearest that the source has."""
+        self._clock = None
+        index, direction = max(index, self.analysis.first), 1 if index >= self._index else -1
+        while not self._desk.stopped:
+            try:
+                return self._publish(self._compute(index, wish, _PATIENCE))
+            except IndexError:
+                if index <= self.analysis.first:
+                    raise SourceError(f"{self.analysis.source.name} has no frame that can be read") from None
+                index, direction = min(index, self.analysis.source.frame_count or index) - 1, -1
+            except SourceError as error:
+                self._desk.report(error)
+                if self._desk.wish is not wish or index + direction < self.analysis.first:
+                    return self._keep(error)
+                index += direction
+
+    def _keep(self, error: SourceError) -> None:
+        """Answer a seek with the frame that is showing."""
+        if self._moment is None or self._moment.plan != self.analysis.plan:
+            raise error
+        self._publish(self._moment)
+
+    def _compute(self, index: int, wish: Wish, patience: float) -> Moment:
+        inspector, source = self._inspector, self.analysis.source
+        trace, views = wish.trace or not wish.playing, wish.views or not wish.playing
+        if inspector.delay(index) > patience:
+            return inspector.glance(source.read(index), trace=trace)
+        inspector.prepare(index)
+        return inspector.exact(source.read(index), trace=trace, views=views)
+
+    def _publish(self, moment: Moment) -> None:
+        self._moment, self._index = moment, moment.frame.index
+        self._desk.publish(moment, self._seek)
+
+    def _play(self, shown: Moment, wish: Wish) -> None:
+        source = self.analysis.source
+        if self._clock is None or self._clock.speed != wish.speed:
+            self._clock = _Clock(monotonic(), shown.frame.time, wish.speed)
+        clock, index = self._clock, self._index + 1
+        if clock.now() - shown.frame.time > _SLACK * wish.speed + 1 / source.fps:
+            due = source.index_at(clock.now())
+            # Rather play slowly than outrun the analysis and lose the identities.
+            index = max(index, due if shown.tracks is None else min(due, self.analysis.log.stop - 1))
+            if index < due:
+                self._clock = None
+        try:
+            if wish.loop and not wish.loop[0] <= index <= wish.loop[1]:
+                raise IndexError
+            moment = self._compute(index, wish, 0.5 / source.fps / wish.speed)
+        except IndexError:
+            return self._reach_end(wish)
+        except SourceError:  # the source lists the damage among its problems
+            self._index = index
+            return
+        if not self._desk.wait(wish, (moment.frame.time - clock.now()) / wish.speed):
+            self._publish(moment)
+
+    def _reach_end(self, wish: Wish) -> None:
+        if wish.loop is None:
+            self._desk.ask(playing=False)
+        elif not self._desk.wait(wish, 1 / self.analysis.source.fps / wish.speed):
+            self._show(wish.loop[0], wish)
+
+    def _rest(self, moment: Moment, wish: Wish) -> None:
+        """While paused, complete the frame's working, and get ready for a step back."""
+        desk, inspector, index = self._desk, self._inspector, moment.frame.index
+
+        def interrupted() -> bool:
+            return desk.wish is not wish
+
+        if moment.trace is not None and moment.views is not None:
+            if index > self.analysis.first and inspector.prepare(index - 1, interrupted):
+                with contextlib.suppress(SourceError):
+                    self.analysis.source.read(index - 1)
+            desk.wait(wish)
+        elif index <= self.analysis.reached or inspector.delay(index) <= _PATIENCE:
+            if inspector.prepare(index, interrupted):
+                self._publish(inspector.exact(moment.frame))
+        elif moment.trace is None or (moment.tracks is None) == (index < self.analysis.log.stop):
+            self._publish(inspector.glance(moment.frame))
+        else:
+            desk.wait(wish, _POLL)

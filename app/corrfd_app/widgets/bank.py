@@ -1,0 +1,101 @@
+"""The whole bank at once: a surface for each scale and filter."""
+
+import math
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+
+from corrfd.detection.results import Trace
+from corrfd_app.look.theme import WARNING
+from corrfd_app.models.surfaces import find_summit
+from corrfd_app.widgets.painting import Align, draw_picture, outline, scaled_font, surface_image
+from corrfd_app.widgets.panel import Panel
+
+_MARGIN, _GAP = 8, 3
+
+
+class BankPanel(Panel):
+    """A click puts one surface over the video; a second click goes back to the best response."""
+
+    needs = "trace"
+
+    def refresh(self) -> None:
+        self._fit()
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def cell(self, trace: Trace, level: int, filter: int) -> QRectF:
+        """Where a surface is drawn. Row -1 holds the filters' names."""
+        line, extent = self.fontMetrics().height(), trace.levels[0].extent
+        left = _MARGIN + 2.2 * line
+        width = (self.width() - left - _MARGIN) / len(trace.filter_names)
+        height = math.ceil(min(width * extent.h / extent.w, 1.5 * width))
+        return QRectF(left + filter * width, 3.8 * line + level * height, width - _GAP, height - _GAP)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        trace, focus = self._trace(), self.display.focus
+        with QPainter(self) as painter:
+            if trace is None:
+                return self.paint_hint(painter, "The bank's surfaces appear here.")
+            self._paint_names(painter, trace)
+            for index, level in enumerate(trace.levels):
+                first = self.cell(trace, index, 0)
+                if first.top() > event.rect().bottom() or first.bottom() < event.rect().top():
+                    continue
+                margin = QRectF(0, first.top(), first.left() - 5, first.height())
+                painter.drawText(margin, Align.AlignRight | Align.AlignVCenter, f"{level.face_height:.0f}")
+                for k, values in enumerate(level.surfaces):
+                    self._paint_surface(painter, self.cell(trace, index, k), values, trace)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            winner = find_summit(trace)
+            outline(painter, self.cell(trace, winner.level, winner.filter), WARNING, 2.5)
+            if focus.level is not None and focus.filter is not None:
+                chosen = self.cell(trace, focus.level, focus.filter).adjusted(-1, -1, 1, 1)
+                outline(painter, chosen, self.palette().highlight().color(), 2, Qt.PenStyle.DashLine)
+            name, height = trace.filter_names[winner.filter], trace.levels[winner.level].face_height
+            painter.setFont(self.font())
+            painter.setPen(self.palette().text().color())
+            text = f"Winner: {name}, {height:.0f} px, peak {winner.value:.2f}"
+            painter.drawText(self.rect().adjusted(_MARGIN, 4, 0, 0), Align.AlignLeft | Align.AlignTop, text)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        trace, focus = self._trace(), self.display.focus
+        if trace is None:
+            return
+        for level, k in np.ndindex(len(trace.levels), len(trace.filter_names)):
+            if self.cell(trace, level, k).contains(event.position()):
+                again = (focus.level, focus.filter) == (level, k)
+                self.display.pick(level=None if again else level, filter=None if again else k)
+                self.display.set(heat=True)
+
+    def _trace(self) -> Trace | None:
+        moment = self.session.moment
+        return moment.trace if moment and moment.trace and moment.trace.levels else None
+
+    def _fit(self) -> None:
+        if trace := self._trace():
+            self.setMinimumHeight(int(self.cell(trace, len(trace.levels), 0).top()) + _MARGIN)
+
+    def _paint_names(self, painter: QPainter, trace: Trace) -> None:
+        painter.setFont(scaled_font(self.font(), 0.85))
+        painter.setPen(self.palette().placeholderText().color())
+        height = 2 * painter.fontMetrics().height()
+        for k, name in enumerate(trace.filter_names):
+            cell = self.cell(trace, 0, k)
+            above = QRectF(cell.left(), cell.top() - height - 3, cell.width(), height)
+            painter.drawText(above, Align.AlignHCenter | Align.AlignBottom | Qt.TextFlag.TextWordWrap, name)
+        corner = QRectF(0, above.top(), self.cell(trace, 0, 0).left() - 5, height)
+        painter.drawText(corner, Align.AlignRight | Align.AlignBottom, "face\npx")
+
+    def _paint_surface(self, painter: QPainter, cell: QRectF, values: np.ndarray, trace: Trace) -> None:
+        step = int(values.shape[1] / max(cell.width() * self.devicePixelRatioF(), 1))
+        if step > 1:  # keep the highest of each block, so that no peak falls between the pixels
+            values = cv2.dilate(values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+        options = self.display.options
+        draw_picture(
+            painter, cell, surface_image(values, trace.value_range, options.colour_map), options.mirrored
+        )

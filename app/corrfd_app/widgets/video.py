@@ -1,0 +1,200 @@
+"""The video, and what the mouse does on it."""
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from corrfd.boxes import Box
+from corrfd.detection.results import Point
+from corrfd.settings import SMALLEST_FACE
+from corrfd_app.look.theme import BAD, STAGE, WARNING
+from corrfd_app.models.display import Display
+from corrfd_app.models.session import Session
+from corrfd_app.models.transport import clock_text
+from corrfd_app.models.viewport import Viewport
+from corrfd_app.widgets.overlay import Overlay
+from corrfd_app.widgets.painting import SHADE, WHITE, Align, outline, scaled_font, tag
+
+_CLICK = 6  # a press that moves less than this many pixels is no drag
+
+
+class VideoView(QWidget):
+    """A click asks why, a drag tracks, Shift+drag sets the region, the wheel zooms, other buttons pan."""
+
+    probed = Signal()
+    painted = Signal()
+
+    def __init__(self, session: Session, display: Display) -> None:
+        super().__init__()
+        self._session = session
+        self._display = display
+        self._viewport = Viewport()
+        self._pressed: QPointF | None = None
+        self._pointer: QPointF | None = None
+        self._badges: list[tuple[str, bool]] = []
+        self.setMinimumSize(320, 180)
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAccessibleName("Video")
+        for signal in (session.frame_changed, session.changed, display.changed):
+            signal.connect(self.update)
+        session.ticked.connect(self._check_badges)
+        session.opened.connect(self.fit)
+
+    @property
+    def viewport(self) -> Viewport:
+        moment, viewport = self._session.moment, self._viewport
+        viewport.frame = moment.size if moment else (1, 1)
+        viewport.widget = self.width(), self.height()
+        viewport.mirrored = self._display.options.mirrored
+        return viewport
+
+    def fit(self) -> None:
+        self._viewport = Viewport()
+        self.update()
+
+    def zoom(self, factor: float) -> None:
+        """About the point that was asked about, or else the middle."""
+        probe = self._display.focus.probe
+        self.viewport.zoom_by(factor, self.viewport.to_widget(*probe) if probe else _xy(self.rect().center()))
+        self.update()
+
+    def snapshot(self) -> QImage:
+        """The whole frame at its own size, as it is shown."""
+        moment = self._session.moment
+        assert moment is not None
+        image = QImage(*moment.size, QImage.Format.Format_RGB32)
+        with QPainter(image) as painter:
+            painter.setFont(self.font())
+            viewport = Viewport(moment.size, moment.size, self._display.options.mirrored)
+            Overlay(painter, viewport, moment, self._display).paint(still=self._still())
+        return image
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        moment = self._session.moment
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), STAGE)
+            if moment is None:
+                painter.setPen(WHITE)
+                painter.setFont(scaled_font(self.font(), 1.2))
+                painter.drawText(
+                    self.rect(), Align.AlignCenter | Qt.TextFlag.TextWordWrap, self._waiting_text()
+                )
+                return
+            Overlay(painter, self.viewport, moment, self._display).paint(still=self._still())
+            self._paint_badges(painter)
+            self._paint_pointer(painter)
+        self.painted.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+        self._pressed = self._pointer if event.button() == Qt.MouseButton.LeftButton else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pointer is not None and event.buttons() & (
+            Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton
+        ):
+            self.viewport.pan(*_xy(event.position() - self._pointer))
+        self._pointer = event.position()
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        start, self._pressed, moment = self._pressed, None, self._session.moment
+        self.update()
+        if start is None or moment is None:
+            return
+        drag = QRectF(start, event.position()).normalized()
+        if max(drag.width(), drag.height()) < _CLICK:
+            if point := self._in_frame(event.position()):
+                self._display.pick(probe=point)
+                self.probed.emit()
+            return
+        box = self.viewport.box_to_frame(Box(drag.x(), drag.y(), drag.width(), drag.height()))
+        box = Box(*(float(round(value)) for value in box.clipped(*moment.size))).clipped(*moment.size)
+        if min(box.w, box.h) < SMALLEST_FACE:
+            self._session.say(f"Drag a box of at least {SMALLEST_FACE}×{SMALLEST_FACE} pixels of the video.")
+        elif self._display.focus.drawing_region or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._session.configure(region=box)
+            self._display.pick(drawing_region=False)
+        else:
+            self._session.draw(box, moment.frame.index)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.viewport.zoom_by(1.25 ** (event.angleDelta().y() / 120), _xy(event.position()))
+        self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.update()
+
+    def _still(self) -> bool:
+        analysis = self._session.desk.analysis
+        return analysis is not None and analysis.last == 0
+
+    def _in_frame(self, position: QPointF) -> Point | None:
+        viewport = self.viewport
+        x, y = viewport.to_frame(*_xy(position))
+        return (x, y) if 0 <= x < viewport.frame[0] and 0 <= y < viewport.frame[1] else None
+
+    def _waiting_text(self) -> str:
+        session = self._session
+        if session.opening:
+            return f"Opening {session.opening.name}…"
+        if session.source and not session.desk.ended and session.wish.playing:
+            return "Preparing the filters…\n\nThe first run compiles them and plans the transforms, once."
+        return "Open a video, an image, a folder or a camera, or drop a file here."
+
+    def _current_badges(self) -> list[tuple[str, bool]]:
+        """What is special about the picture, and whether each is a warning."""
+        session, moment = self._session, self._session.moment
+        badges = []
+        if session.opening:
+            badges.append((f"Opening {session.opening.name}…", False))
+        if recorder := session.desk.recorder:
+            badges.append((f"● Recording {clock_text(recorder.seconds, 0)}", True))
+        if status := getattr(session.source, "status", None):
+            badges.append((status, True))
+        if session.live and not session.wish.playing and not session.desk.ended:
+            badges.append(
+                ("Paused: step back through the last ten seconds, or press Space to go live", False)
+            )
+        if moment and moment.tracks is None:
+            badges.append(("Not analysed yet: detections only", True))
+        if not session.settings.verify:
+            badges.append(("Verifier off: the bank's raw peaks", True))
+        if self._display.focus.drawing_region:
+            badges.append(("Drag the region to search", False))
+        if self._viewport.zoom > 1:
+            badges.append((f"Zoom {self._viewport.zoom:.1f}×: 0 fits, the right button pans", False))
+        return badges
+
+    def _check_badges(self) -> None:
+        if self._current_badges() != self._badges:
+            self.update()
+
+    def _paint_badges(self, painter: QPainter) -> None:
+        self._badges, top = self._current_badges(), 8.0
+        for text, warning in self._badges:
+            fill = BAD if text.startswith("●") else WARNING if warning else SHADE
+            top = tag(painter, QPointF(8, top), text, fill).bottom() + 4
+
+    def _paint_pointer(self, painter: QPainter) -> None:
+        if self._pointer is None:
+            return
+        if self._pressed is not None:
+            outline(
+                painter, QRectF(self._pressed, self._pointer).normalized(), WHITE, 1.5, Qt.PenStyle.DashLine
+            )
+        elif point := self._in_frame(self._pointer):
+            surface = self._display.surface if self._display.options.heat else None
+            value = surface.value_at(*point) if surface else None
+            text = f"x {int(point[0])}  y {int(point[1])}" + (
+                "" if value is None else f"  response {value:.2f}"
+            )
+            tag(painter, QPointF(8, self.height() - 8), text, anchor=(0, 1))
+
+
+def _xy(point: QPointF | QPoint) -> Point:
+    return point.x(), point.y()

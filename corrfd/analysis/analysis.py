@@ -1,0 +1,141 @@
+"""Tracking a whole video on a background thread."""
+
+import threading
+from collections.abc import Callable
+from time import thread_time
+
+from corrfd.analysis.checkpoints import Checkpoints
+from corrfd.analysis.cursor import Cursor
+from corrfd.analysis.log import TrackLog
+from corrfd.analysis.plan import Plan
+from corrfd.detection.detector import Detector
+from corrfd.sources import SeekableSource
+
+
+class Analysis:
+    """The results of one plan on one source. They are the same as `corrfd track` gives.
+
+    `log` may run ahead of `checkpoints`, as that of a saved analysis does. The thread then checks it frame
+    by frame while it makes the checkpoints, and drops it from the first frame that comes out differently.
+    """
+
+    def __init__(
+        self,
+        source: SeekableSource,
+        plan: Plan,
+        log: TrackLog | None = None,
+        checkpoints: Checkpoints | None = None,
+        *,
+        first: int = 0,
+        detector: Detector | None = None,
+    ) -> None:
+        self.source = source
+        self.plan = plan
+        self.log = log or TrackLog()
+        self.checkpoints = checkpoints or Checkpoints()
+        self.first = first
+        """The number of the source's first frame."""
+        self.detector = detector or Detector.from_settings(plan.settings)
+        self.reached = self.checkpoints.last.next
+        """The thread has passed all frames before this one."""
+        self.complete = False
+        """Whether the log covers the whole source."""
+        self.diverged: int | None = None
+        """The frame from which a log that was handed in turned out to be wrong."""
+        self.error: Exception | None = None
+        """Why the thread stopped early."""
+        self._count: int | None = None
+        self._thread: threading.Thread | None = None
+        self._cancelled = threading.Event()
+        self._starting = threading.Lock()
+
+    @property
+    def running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    @property
+    def last(self) -> int:
+        """The number of the source's last frame; an estimate until the source or the analysis knows."""
+        if self.complete:
+            return max(self.log.stop - 1, self.first)
+        count = self._count or round((self.source.duration or 0) * self.source.fps)
+        return max(count - 1, self.log.stop - 1, self.first)
+
+    @property
+    def progress(self) -> float:
+        """The share of the source that the thread has passed."""
+        return min(max((self.reached - self.first) / (self.last + 1 - self.first), 0.0), 1.0)
+
+    def start(self) -> None:
+        """Begin, or go on after `cancel`."""
+        with self._starting:
+            if not self.running:
+                self._cancelled.clear()
+                self.error = None
+                self._thread = threading.Thread(target=self._run, name="corrfd analysis")
+                self._thread.start()
+
+    def cancel(self) -> None:
+        """Ask the thread to stop after the current frame. What it has done is kept."""
+        self._cancelled.set()
+
+    def wait(self, timeout: float | None = None) -> None:
+        if self._thread:
+            self._thread.join(timeout)
+
+    def finish(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Run to the end, calling `meanwhile` every so often. An error of the thread is raised here."""
+        while not self.complete:
+            meanwhile()
+            self.start()
+            self.wait(0.05)
+            if self.error and not self.running:
+                raise self.error
+
+    def revised(self, plan: Plan) -> "Analysis":
+        """Stop, and give an analysis under another plan, with the frames that the change leaves alone."""
+        detector = (
+            self.detector if plan.settings == self.plan.settings else Detector.from_settings(plan.settings)
+        )
+        self.cancel()
+        self.wait()
+        stop = self.plan.first_difference(plan)
+        log, checkpoints = self.log.part(0, stop), self.checkpoints.until(stop)
+        revised = Analysis(self.source, plan, log, checkpoints, first=self.first, detector=detector)
+        revised._count = self._count
+        return revised
+
+    def _run(self) -> None:
+        try:
+            self._count = self.source.frame_count
+            self._analyse()
+        except Exception as error:  # whoever waits for the analysis reports it
+            self.error = error
+
+    def _analyse(self) -> None:
+        cursor = Cursor(self.plan, self.detector)
+        cursor.restore(self.checkpoints.last)
+        checkpointed = thread_time()
+        for frame in self.source.frames(max(cursor.next, self.first)):
+            if self._cancelled.is_set():
+                break
+            moment = cursor.advance(frame)
+            if frame.index < self.log.stop and not self.log.agrees_with(moment):
+                self._drop_log(frame.index)
+            if frame.index >= self.log.stop:
+                self.log.append(moment)
+            self.reached = cursor.next
+            if thread_time() - checkpointed > self.checkpoints.spacing:
+                self.checkpoints.add(cursor.checkpoint())
+                checkpointed = thread_time()
+        if cursor.next > self.checkpoints.last.next:
+            self.checkpoints.add(cursor.checkpoint())
+        if not self._cancelled.is_set():
+            if cursor.next < self.log.stop:
+                self._drop_log(cursor.next)
+            self.complete = True
+
+    def _drop_log(self, index: int) -> None:
+        self.complete = False
+        self.log = self.log.part(0, index)
+        self.diverged = index
