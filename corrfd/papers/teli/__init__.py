@@ -1,0 +1,1 @@
+"""M. N. Teli, Face Detection Using Correlation Filters, Colorado State University, 2013."""
