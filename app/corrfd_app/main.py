@@ -7,6 +7,9 @@ from corrfd.cli.status import INTERRUPTED
 from corrfd.settings import Settings
 from corrfd_app.system import check_system
 
+SWITCH_SECONDS = 0.001
+"""How long one of the engine's threads may keep Python's lock from the interface."""
+
 
 def run(source: str | None, settings: Settings) -> int:
     """Show the window until it is closed, and give the exit status."""
@@ -21,7 +24,7 @@ def run(source: str | None, settings: Settings) -> int:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("corrfd")
     application.setWindowIcon(application_icon())
-    sys.setswitchinterval(0.001)  # so that the engine's threads hold up the interface only briefly
+    sys.setswitchinterval(SWITCH_SECONDS)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "corrfd", "corrfd")
     preferences = Preferences(store)
     window = Window(preferences.settings(settings), preferences)

@@ -1,7 +1,9 @@
 """The source that is open, its settings, and the frame that is showing."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -11,7 +13,6 @@ from corrfd.analysis.moment import Moment
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.analysis.saved import SavedAnalysis
 from corrfd.boxes import Box
-from corrfd.errors import CorrfdError
 from corrfd.settings import Settings
 from corrfd.sources import Demo, Source, open_source, source_name
 from corrfd_app.models.notices import Notice, error_notice, sentence
@@ -65,7 +66,7 @@ class Session(QObject):
         self.shown: Shown | None = None
         self._saved_seeds: tuple[Seed, ...] = ()
         self._next_desk: Desk | None = None
-        self._players: list[Player] = []
+        self._players: dict[Player, str] = {}
         self._announced: tuple[Wish | None, Analysis | None] = None, None
         self._problems = 0
         self._reported: Exception | None = None
@@ -108,36 +109,32 @@ class Session(QObject):
     def open(self, request: Request) -> None:
         if self._next_desk:
             self._next_desk.stop()
-        if request.camera and self.request and request.spec == self.request.spec:
-            self._stop_players()  # a camera cannot be opened twice
         settings = replace(self.settings, region=None) if self.request else self.settings
         wish = Wish(
             request.saved.plan if request.saved else Plan(settings),
             playing=request.saved is None,
             loop=WHOLE if request.spec == Demo.NAME else None,
         )
-        desk = self._next_desk = Desk(wish, self._wake)
-        self.opening = request
+        self._next_desk, self.opening = Desk(wish, self._wake), request
+        # A camera cannot be opened twice, so whoever has it lets go first.
+        holders = [
+            player for player, spec in self._players.items() if request.camera and spec == request.spec
+        ]
+        _stop(holders)
+        player = Player(self._next_desk, partial(_open, request, holders), request.saved)
+        if request.camera and sys.platform == "darwin":
+            player.open()  # macOS asks for permission to use a camera only on the main thread
+        self._players[player] = request.spec
+        player.start()
         self.changed.emit()
-
-        def opener() -> Source:
-            return open_source(request.spec, size=request.size)
-
-        try:
-            # macOS asks for permission to use a camera only on the main thread.
-            camera = opener() if request.camera and sys.platform == "darwin" else None
-        except CorrfdError as error:
-            desk.ended = True
-            desk.report(error)
-            return
-        self._players.append(Player(desk, (lambda: camera) if camera else opener, request.saved))
-        self._players[-1].start()
 
     def close(self) -> None:
         """End all threads. It returns when they are gone."""
         self._timer.stop()
         self._next_desk = self.opening = None
-        self._stop_players()
+        _stop(self._players)
+        while self._players:
+            self._players.popitem()[0].join()
 
     def configure(self, **changes: Any) -> None:
         """Change fields of `Settings`. Drawn boxes are kept."""
@@ -172,13 +169,6 @@ class Session(QObject):
 
     def complain(self, error: BaseException) -> None:
         self.noticed.emit(error_notice(error))
-
-    def _stop_players(self) -> None:
-        self.desk.ended = True
-        for player in self._players:
-            player.desk.stop()
-        while self._players:
-            self._players.pop().join()
 
     def _wake(self) -> None:
         if not self._awake:
@@ -219,7 +209,7 @@ class Session(QObject):
             self.changed.emit()
 
     def _tick(self) -> None:
-        self._players = [player for player in self._players if player.is_alive()]
+        self._players = {player: spec for player, spec in self._players.items() if player.is_alive()}
         if self.source and len(self.source.problems) > self._problems:
             self._problems = len(self.source.problems)
             self.noticed.emit(Notice(sentence(self.source.problems[-1]), error=True))
@@ -234,3 +224,15 @@ class Session(QObject):
                     "The video or the model has changed."
                 )
         self.ticked.emit()
+
+
+def _stop(players: Iterable[Player]) -> None:
+    for player in players:
+        player.desk.ended = True
+        player.desk.stop()
+
+
+def _open(request: Request, holders: list[Player]) -> Source:
+    while holders:
+        holders.pop().join()
+    return open_source(request.spec, size=request.size)

@@ -1,7 +1,8 @@
 """The thread that opens one source and serves it until the desk stops."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.saved import SavedAnalysis
@@ -18,15 +19,27 @@ class Player(threading.Thread):
         self.desk = desk
         self._opener = opener
         self._saved = saved
+        self._source: Source | None = None
+
+    def open(self) -> None:
+        """Open the source on the calling thread. Otherwise the player's own thread does."""
+        with self._reporting():
+            self._source = self._opener()
 
     def run(self) -> None:
-        desk = self.desk
+        if self._source is None and not self.desk.ended:
+            self.open()
+        if self._source:
+            with self._reporting(), self._source:
+                self._serve(self._source)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
         try:
-            with self._opener() as source:
-                self._serve(source)
-        except Exception as error:  # the window reports it
-            desk.ended = True
-            desk.report(error)
+            yield
+        except Exception as error:
+            self.desk.ended = True
+            self.desk.report(error)
 
     def _serve(self, source: Source) -> None:
         desk, saved = self.desk, self._saved

@@ -8,9 +8,9 @@ from corrfd.boxes import Box
 from corrfd.detection.results import Point
 from corrfd.settings import SMALLEST_FACE
 from corrfd_app.look.theme import BAD, STAGE, WARNING
+from corrfd_app.models.badges import Badge, badges
 from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
-from corrfd_app.models.transport import clock_text
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.overlay import Overlay
 from corrfd_app.widgets.painting import SHADE, WHITE, Align, outline, scaled_font, tag
@@ -31,7 +31,7 @@ class VideoView(QWidget):
         self._viewport = Viewport()
         self._pressed: QPointF | None = None
         self._pointer: QPointF | None = None
-        self._badges: list[tuple[str, bool]] = []
+        self._badges: list[Badge] = []
         self.setMinimumSize(320, 180)
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -60,6 +60,9 @@ class VideoView(QWidget):
         probe = self._display.focus.probe
         self.viewport.zoom_by(factor, self.viewport.to_widget(*probe) if probe else _xy(self.rect().center()))
         self.update()
+
+    def badges(self) -> list[Badge]:
+        return badges(self._session, self._display.focus, self._viewport.zoom)
 
     def snapshot(self) -> QImage:
         """The whole frame at its own size, as it is shown."""
@@ -146,38 +149,14 @@ class VideoView(QWidget):
             return "Preparing the filters…\n\nThe first run compiles them and plans the transforms, once."
         return "Open a video, an image, a folder or a camera, or drop a file here."
 
-    def _current_badges(self) -> list[tuple[str, bool]]:
-        """What is special about the picture, and whether each is a warning."""
-        session, moment = self._session, self._session.moment
-        badges = []
-        if session.opening:
-            badges.append((f"Opening {session.opening.name}…", False))
-        if recorder := session.desk.recorder:
-            badges.append((f"● Recording {clock_text(recorder.seconds, 0)}", True))
-        if status := getattr(session.source, "status", None):
-            badges.append((status, True))
-        if session.live and not session.wish.playing and not session.desk.ended:
-            badges.append(
-                ("Paused: step back through the last ten seconds, or press Space to go live", False)
-            )
-        if moment and moment.tracks is None:
-            badges.append(("Not analysed yet: detections only", True))
-        if not session.settings.verify:
-            badges.append(("Verifier off: the bank's raw peaks", True))
-        if self._display.focus.drawing_region:
-            badges.append(("Drag the region to search", False))
-        if self._viewport.zoom > 1:
-            badges.append((f"Zoom {self._viewport.zoom:.1f}×: 0 fits, the right button pans", False))
-        return badges
-
     def _check_badges(self) -> None:
-        if self._current_badges() != self._badges:
+        if self.badges() != self._badges:
             self.update()
 
     def _paint_badges(self, painter: QPainter) -> None:
-        self._badges, top = self._current_badges(), 8.0
-        for text, warning in self._badges:
-            fill = BAD if text.startswith("●") else WARNING if warning else SHADE
+        self._badges, top = self.badges(), 8.0
+        for text, tone in self._badges:
+            fill = {"plain": SHADE, "warning": WARNING, "recording": BAD}[tone]
             top = tag(painter, QPointF(8, top), text, fill).bottom() + 4
 
     def _paint_pointer(self, painter: QPainter) -> None:

@@ -1,0 +1,246 @@
+"""Measure the window: frame rate, latency, stalls, stepping, jumps, start-up, and an hour's memory.
+
+    python benchmarks/window.py DATA/video/clips/four-people-720p.mp4
+
+It needs a display; `xvfb-run -s "-screen 0 1920x1080x24"` gives one. The test videos are cut from the source,
+which is the demo unless one is named. Times run until the paint has been handed to the display.
+"""
+
+import argparse
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from pathlib import Path
+from unittest.mock import patch
+
+import av
+import cv2
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.moment import Moment
+from corrfd.analysis.plan import Plan
+from corrfd.settings import Settings
+from corrfd.sources import Frame, SeekableSource, open_source
+from corrfd.sources.live import Capture, LiveSource
+from corrfd_app.main import SWITCH_SECONDS
+from corrfd_app.models.preferences import Preferences
+from corrfd_app.window import Window
+
+SECONDS = 6
+
+# The real command, with a listener on the video's paints.
+START = """
+import os, sys, time
+from corrfd.cli import main
+from corrfd_app.widgets.video import VideoView
+
+paint, seen = VideoView.paintEvent, []
+def listen(view, event):
+    paint(view, event)
+    moment = view._session.moment
+    if not seen or (moment and moment.tracks):
+        seen.append(time.time())
+    if len(seen) == 2:
+        print(*seen, flush=True)
+        os._exit(0)
+VideoView.paintEvent = listen
+main(["demo"])
+"""
+
+
+def pictures(spec: str, size: tuple[int, int]) -> list[np.ndarray]:
+    """Two seconds of a source, there and back, so that they can be repeated without a cut."""
+    with open_source(spec) as source:
+        there = [cv2.resize(frame.image, size) for frame in islice(source, 60)]
+    return there + there[::-1]
+
+
+def write_video(path: Path, images: list[np.ndarray], fps: int, count: int) -> str:
+    """H.264 with the encoder's usual 250 frames between key frames."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", fps, {"preset": "veryfast"})
+        stream.height, stream.width = images[0].shape[:2]
+        for image in islice(cycle(images), count):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        container.mux(stream.encode(None))
+    return str(path)
+
+
+class Camera(LiveSource):
+    def __init__(self, images: list[np.ndarray]) -> None:
+        self._images = images
+        super().__init__("0", 30)
+
+    def _captures(self) -> Iterator[Capture]:
+        for image in cycle(self._images):
+            if self._closed.wait(1 / self.fps):
+                return
+            yield image.copy
+
+
+class Hour(SeekableSource):
+    frame_count = 3600 * 30
+
+    def __init__(self, images: list[np.ndarray]) -> None:
+        super().__init__("hour")
+        self._images = images
+
+    def read(self, index: int) -> Frame:
+        return Frame(self._images[index % len(self._images)], index, index / self.fps)
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        store = QSettings(str(folder / "corrfd.ini"), QSettings.Format.IniFormat)
+        self.window = Window(Settings(), Preferences(store))
+        self.session = self.window.session
+        self.painted: Moment | None = None
+        self.ages: list[float] = []
+        self.count = 0
+        self.window.video.painted.connect(self._note_paint)
+        self.window.show()
+
+    def _note_paint(self) -> None:
+        moment = self.session.moment
+        if moment and moment is not self.painted:
+            self.painted, self.count = moment, self.count + 1
+            if arrived := moment.frame.utc:
+                QTimer.singleShot(0, lambda: self.ages.append((datetime.now(UTC) - arrived).total_seconds()))
+
+    def until(self, condition: Callable[[], object]) -> list[float]:
+        """Run the interface until something holds. Gives the gaps between the ticks of a 2 ms timer."""
+        loop, ticks = QEventLoop(), [time.perf_counter()]
+        timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), condition() and loop.quit()))
+        timer.start()
+        loop.exec()
+        return np.diff(ticks).tolist()
+
+    def rest(self, seconds: float) -> list[float]:
+        end = time.perf_counter() + seconds
+        return self.until(lambda: time.perf_counter() > end)
+
+    def open(self, spec: str) -> None:
+        old = self.session.desk
+        self.window.opening.open(spec)
+        self.until(
+            lambda: self.session.desk is not old and self.session.moment and self.session.moment.tracks
+        )
+
+    def play(self, name: str) -> None:
+        self.count, started = 0, (time.perf_counter(), time.process_time(), time.thread_time())
+        gaps = self.rest(SECONDS)
+        wall, cpu, interface = np.subtract(
+            (time.perf_counter(), time.process_time(), time.thread_time()), started
+        )
+        print(
+            f"{name}: {self.count / wall:.1f} frames a second; longest stall {1000 * max(gaps):.0f} ms; CPU a frame "
+            f"{1000 * cpu / self.count:.1f} ms, of which the interface {1000 * interface / self.count:.1f}"
+        )
+
+    def play_file(self, name: str, path: str) -> None:
+        self.open(path)
+        self.window.transport.toggle_loop()
+        self.play(f"{name}, from opening")
+        self.until(lambda: self.session.analysis and self.session.analysis.complete)
+        self.play(f"{name}, analysed")
+
+    def seek(self, name: str, indices: list[int], pause: float) -> None:
+        """The time to each frame's picture, boxes and surfaces, and to the trackers' working as well."""
+        first, whole = [], []
+        for index in indices:
+            self.rest(pause)
+            started = time.perf_counter()
+            self.window.transport.go_to(index)
+            self.until(lambda index=index: self.painted.frame.index == index)
+            first.append(time.perf_counter() - started)
+            if not self.painted.exact:
+                self.until(lambda: self.painted.exact)
+            whole.append(time.perf_counter() - started)
+        print(f"{name}: {spread(first)}; with the trackers' working {spread(whole)}")
+
+
+def spread(seconds: list[float]) -> str:
+    median, high, worst = 1000 * np.percentile(seconds, [50, 95, 100])
+    return f"median {median:.1f} ms, 95% {high:.1f}, worst {worst:.1f}"
+
+
+def measure_window(spec: str, folder: Path) -> None:
+    small = write_video(folder / "720.mp4", pictures(spec, (1280, 720)), 60, 600)
+    large = write_video(folder / "1080.mp4", pictures(spec, (1920, 1080)), 30, 500)
+    application = QApplication([])
+    sys.setswitchinterval(SWITCH_SECONDS)
+    bench = Bench(folder)
+    try:
+        images = pictures(spec, (640, 480))
+        with patch("corrfd_app.models.session.open_source", lambda spec, size: Camera(images)):
+            bench.open("0")
+        bench.rest(1)
+        bench.ages.clear()
+        print(
+            f"video area {bench.window.video.width()}×{bench.window.video.height()} on {application.platformName()}"
+        )
+        bench.play("640×480 camera at 30")
+        print(f"from arrival to paint: {spread(bench.ages)}")
+        bench.play_file("720p at 60", small)
+        bench.play_file("1080p at 30", large)
+        bench.seek("1080p jump", random.Random(0).sample(range(500), 20), 0.3)
+        bench.window.transport.go_to(230)
+        bench.rest(2)
+        bench.seek("1080p step on", list(range(231, 291)), 0.1)
+        bench.seek("1080p step back", list(range(289, 169, -1)), 0.1)
+    finally:
+        bench.window.shut_down()
+
+
+def measure_start(folder: Path) -> None:
+    empty = {name: str(folder / name) for name in ("NUMBA_CACHE_DIR", "CORRFD_CACHE", "XDG_CONFIG_HOME")}
+    for name in ("very first run", "second run", "third run"):
+        started = time.time()
+        done = subprocess.run(
+            [sys.executable, "-c", START], env=os.environ | empty, capture_output=True, check=True
+        )
+        shown, tracked = (float(moment) - started for moment in done.stdout.split())
+        print(f"{name}: window after {shown:.2f} s, first tracked frame after {tracked:.2f} s")
+
+
+def measure_hour(spec: str) -> None:
+    analysis = Analysis(Hour(pictures(spec, (640, 360))), Plan())
+    analysis.finish()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    print(
+        f"an hour at 640×360: peak memory {peak} MB, of which checkpoints {analysis.checkpoints.nbytes >> 20} MB, "
+        f"{analysis.checkpoints.spacing:.2f} s of work apart; {len(analysis.log.tracks):,} boxes"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("source", nargs="?", default="demo")
+    parser.add_argument(
+        "--only", choices=["window", "start", "hour"], help="the hour runs only if it is named here"
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.only in (None, "start"):
+            measure_start(Path(folder))
+        if arguments.only in (None, "window"):
+            measure_window(arguments.source, Path(folder))
+        if arguments.only == "hour":
+            measure_hour(arguments.source)
+
+
+if __name__ == "__main__":
+    main()

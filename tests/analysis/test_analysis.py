@@ -1,0 +1,151 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corrfd
+from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.checkpoints import START, Checkpoint, Checkpoints
+from corrfd.analysis.inspector import Inspector
+from corrfd.analysis.log import TrackLog
+from corrfd.analysis.plan import Plan, Seed
+from corrfd.errors import InputError
+from corrfd.settings import Settings
+from corrfd.sources import open_source
+from corrfd.tracking.results import Snapshot
+from scene import COUNT, CUP, images
+
+
+@pytest.fixture(scope="module")
+def straight(source):
+    """Tracks, events, trace and views of each frame, from one run of the library."""
+    tracker = corrfd.FaceTracker()
+    return [
+        (
+            list(tracker.update(f.image, f.time, trace=True)),
+            list(tracker.events),
+            tracker.search.trace,
+            tracker.views(),
+        )
+        for f in source
+    ]
+
+
+def finished(analysis):
+    analysis.finish()
+    analysis.wait()
+    return analysis
+
+
+def all_tracks(analysis):
+    return [analysis.log.tracks_at(index) for index in range(analysis.log.stop)]
+
+
+def test_the_log_holds_what_the_library_gives(analysis, straight):
+    assert max(len(tracks) for tracks, *_ in straight) >= 2
+    assert all_tracks(analysis) == [tracks for tracks, *_ in straight]
+    assert [analysis.log.events_at(n) for n in range(COUNT)] == [events for _, events, *_ in straight]
+    assert (analysis.last, analysis.progress) == (COUNT - 1, 1)
+
+
+@given(st.lists(st.integers(0, COUNT - 1), min_size=1, max_size=4))
+def test_a_frame_is_the_same_however_it_is_reached(analysis, source, straight, route):
+    inspector = Inspector(analysis)
+    for index in [*route, max(route[-1] - 1, 0)]:
+        moment = inspector.exact(source.read(index))
+        tracks, events, trace, views = straight[index]
+        assert (moment.tracks, moment.events, moment.trace.peaks) == (tracks, events, trace.peaks)
+        assert all(
+            map(np.array_equal, *([level.surfaces for level in t.levels] for t in (moment.trace, trace)))
+        )
+        assert moment.views.keys() == views.keys()
+        assert all(np.array_equal(moment.views[id].surface, views[id].surface) for id in views)
+
+
+def test_a_step_back_needs_no_replay(source):
+    inspector = Inspector(Analysis(source, Plan()))
+    assert inspector.delay(20) > 0
+    inspector.exact(source.read(20))
+    assert inspector.delay(19) == inspector.delay(21) == 0
+
+
+def test_a_replay_can_be_interrupted(source):
+    assert not Inspector(Analysis(source, Plan())).prepare(30, lambda: True)
+
+
+def test_a_glance_has_logged_tracks_or_else_only_detections(analysis, source, straight):
+    assert Inspector(analysis).glance(source.read(5)).tracks == straight[5][0]
+    early = Inspector(Analysis(source, Plan())).glance(source.read(5), trace=False)
+    assert early.tracks is None
+    assert early.search.faces == corrfd.Detector().detect(source.read(5).image)
+
+
+def test_a_cancelled_analysis_goes_on_to_the_same_end(analysis, source, monkeypatch):
+    broken = Analysis(source, Plan())
+    append = broken.log.append
+    monkeypatch.setattr(broken.log, "append", lambda m: (append(m), m.frame.index == 17 and broken.cancel()))
+    broken.start()
+    broken.wait()
+    assert (broken.log.stop, broken.complete) == (18, False)
+    assert all_tracks(finished(broken)) == all_tracks(analysis)
+
+
+def test_a_drawn_box_is_tracked_from_its_frame_and_keeps_what_came_before(source):
+    plan = Plan(seeds=(Seed(20, CUP),))
+    plain = finished(Analysis(source, Plan()))
+    revised = plain.revised(plan)
+    assert revised.log.stop == 20
+    drawn = [[t for t in tracks if t.eyes is None] for tracks in all_tracks(finished(revised))]
+    assert not any(drawn[:20])
+    assert drawn[20][0].box == CUP
+    assert all(drawn[20:30])
+    assert all_tracks(revised) == all_tracks(finished(Analysis(source, plan)))
+    assert all_tracks(finished(revised.revised(Plan()))) == all_tracks(plain)
+
+
+def test_another_setting_keeps_no_result(source):
+    revised = finished(Analysis(source, Plan())).revised(Plan(Settings(min_face=200)))
+    assert (revised.log.stop, revised.checkpoints.last) == (0, START)
+
+
+def test_an_error_of_the_engine_reaches_whoever_waits(source):
+    with pytest.raises(InputError, match="outside"):
+        Analysis(source, Plan(Settings(region=(900, 900, 50, 50)))).finish()
+
+
+def test_a_damaged_frame_is_left_out_on_every_route(tmp_path):
+    for number, image in enumerate(images()[:8]):
+        cv2.imwrite(tmp_path / f"{number}.jpg", image)
+    (tmp_path / "3.jpg").write_bytes(b"broken")
+    with open_source(tmp_path) as folder:
+        analysis = finished(Analysis(folder, Plan(seeds=(Seed(3, CUP),))))
+        assert analysis.log.frames["frame"].tolist() == [0, 1, 2, 4, 5, 6, 7]
+        assert Inspector(analysis).exact(folder.read(5)).tracks == analysis.log.tracks_at(5)
+        assert any(track.eyes is None for track in analysis.log.tracks_at(4))
+
+
+def test_a_wrong_log_is_replaced_from_where_it_goes_wrong(analysis, source):
+    tracks = analysis.log.tracks.copy()
+    tracks["box"][tracks["frame"] >= 10] += 5
+    checked = Analysis(source, Plan(), TrackLog(analysis.log.frames, tracks, analysis.log.events))
+    assert all_tracks(finished(checked)) == all_tracks(analysis)
+    assert checked.diverged == 10
+
+
+@given(st.lists(st.integers(0, 300_000), min_size=1, max_size=200), st.integers(0, 2000))
+def test_checkpoints_keep_to_their_budget(sizes, index):
+    checkpoints = Checkpoints(budget=2_000_000)
+    for number, size in enumerate(sizes, 1):
+        checkpoints.add(Checkpoint(10 * number, Snapshot({}, {"a": np.empty(size, np.uint8)})))
+        assert checkpoints.nbytes <= 2_000_000
+    assert checkpoints.last.next == 10 * len(sizes)
+    assert checkpoints.before(0) == START
+    assert checkpoints.before(index).next == checkpoints.until(index).last.next <= index
+
+
+def test_events_are_found_both_ways(analysis):
+    frames = sorted(set(analysis.log.events["frame"].tolist()))
+    assert len(frames) >= 2
+    assert [analysis.log.event_after(frame) for frame in frames] == [*frames[1:], None]
+    assert [analysis.log.event_before(frame) for frame in frames] == [None, *frames[:-1]]

@@ -1,0 +1,113 @@
+"""The real program, in a process of its own."""
+
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from corrfd.errors import CorrfdError
+from corrfd_app import system
+from servers import wait_until
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays and libraries")
+
+RELIEF = """
+import sys
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+from corrfd.settings import Settings
+from corrfd_app.models.preferences import Preferences
+from corrfd_app.widgets.painting import pixels_of
+from corrfd_app.window import Window
+
+application = QApplication([])
+window = Window(Settings(), Preferences(QSettings(sys.argv[2], QSettings.Format.IniFormat)))
+window.show()
+window.opening.open(sys.argv[1])
+relief = window.docks.relief
+window.docks.reveal(relief)
+while not relief.caption.text():
+    application.processEvents()
+print(relief.caption.text())
+try:
+    pictures = []
+    for turn in (0, 90):
+        relief.plot.view().orbit(turn, 0)
+        pictures.append(relief.plot.view().grabFramebuffer())
+    print((pixels_of(pictures[0])[..., :3].max(axis=2) > 40).mean() > 0.02, pictures[0] != pictures[1])
+finally:
+    window.shut_down()
+"""
+
+
+@pytest.fixture
+def headless(tmp_path):
+    unset = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return {k: v for k, v in os.environ.items() if k not in unset} | {"XDG_CONFIG_HOME": str(tmp_path)}
+
+
+@pytest.fixture
+def x_server():
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        server.display = f":{server.stdout.readline().strip()}"
+        yield server
+        server.terminate()
+
+
+def run(arguments, environment):
+    return subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def test_without_a_display_one_line_says_why(headless):
+    done = run(["-m", "corrfd", "demo"], headless)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "there is no display" in done.stderr
+
+
+def test_a_display_that_has_gone_is_named(headless, x_server):
+    x_server.terminate()
+    x_server.wait()
+    done = run(["-m", "corrfd", "demo"], headless | {"DISPLAY": x_server.display})
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert f"{x_server.display} does not answer" in done.stderr
+
+
+def test_missing_libraries_are_named_as_packages(monkeypatch):
+    def load(name):
+        if name.endswith(("libqxcb.so", "libxcb-cursor.so.0", "libxcb-icccm.so.4")):
+            raise OSError(name)
+
+    monkeypatch.setattr(ctypes, "CDLL", load)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setenv("DISPLAY", "unused")
+    with pytest.raises(CorrfdError, match=r"sudo apt install libxcb-cursor0 libxcb-icccm4$"):
+        system.check_system()
+
+
+def test_ctrl_c_ends_the_window_cleanly(headless, x_server, video, tmp_path):
+    command = [sys.executable, "-m", "corrfd", str(video)]
+    with subprocess.Popen(
+        command, env=headless | {"DISPLAY": x_server.display}, stderr=subprocess.PIPE
+    ) as app:
+        try:
+            wait_until((tmp_path / "corrfd" / "corrfd.ini").exists)  # the video is among the recent files
+        finally:
+            app.send_signal(signal.SIGINT)
+        assert b"Traceback" not in app.stderr.read()
+    assert app.returncode == 130
+
+
+def test_the_relief_is_drawn_and_turns(headless, x_server, video, tmp_path):
+    done = run(["-c", RELIEF, str(video), str(tmp_path / "a.ini")], headless | {"DISPLAY": x_server.display})
+    if "needs OpenGL" in done.stdout:
+        pytest.skip("this Xvfb has no OpenGL")
+    assert done.stdout.endswith("True True\n"), done.stderr

@@ -1,0 +1,143 @@
+"""Showing the filters to a room."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QOpenGLContext
+from PySide6.QtWidgets import QApplication, QLabel
+
+from corrfd.boxes import Box
+from corrfd.detection.model import SHIPPED
+from corrfd.detection.results import Level, Trace
+from corrfd.settings import Settings
+from corrfd_app.actions import ACTIONS
+from corrfd_app.models.preferences import Preferences
+from corrfd_app.playback.desk import Shown
+from corrfd_app.widgets.painting import pixels_of
+from corrfd_app.widgets.relief import NO_OPENGL
+from corrfd_app.window import Window
+from scene import SIZE
+
+
+def snapshot(user):
+    image = user.window.video.snapshot()
+    return pixels_of(image)[..., :3].copy()
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_the_heat_map_is_registered_to_the_pixel(paused, mirrored):
+    surfaces = np.zeros((1, 20, 30), np.float32)
+    surfaces[0, 4, 7], surfaces[0, 15, 3] = 0.9, 1  # the higher gets the peak's marker
+    level = Level(40, surfaces, Box(10, 20, 30 * 9, 20 * 9))
+    moment = paused.moment
+    search = replace(moment.search, trace=Trace(("planted",), [level], [], {}, (0, 1)))
+    black = replace(moment.frame, image=np.zeros_like(moment.frame.image))
+    paused.session.shown = Shown(replace(moment, frame=black, search=search, tracks=[]), None)
+    paused.window.display.set(mirrored=mirrored, opacity=1.0, colour_map="grey")
+    upper = snapshot(paused)[:100, :, 0].astype(float)
+    rows, columns = np.indices(upper.shape) + 0.5
+    x, y = level.position(4, 7)
+    centre = np.average(columns, weights=upper), np.average(rows, weights=upper)
+    assert centre == pytest.approx((SIZE[0] - x if mirrored else x, y), abs=0.25)
+
+
+def test_the_best_response_peaks_on_a_face(paused):
+    x, y = paused.window.display.surface.summit.position
+    assert any(0 < x - f.box.x < f.box.w and 0 < y - f.box.y < f.box.h for f in paused.moment.search.faces)
+
+
+def test_the_bank_picks_the_surface_that_the_engine_used(paused):
+    bank, trace = paused.window.docks.bank, paused.moment.trace
+    paused.press("2")
+    cell = bank.cell(trace, 2, 1).center().toPoint()
+    paused.qtbot.mouseClick(bank, Qt.MouseButton.LeftButton, pos=cell)
+    assert np.array_equal(paused.window.display.surface.values, trace.levels[2].surfaces[1])
+    paused.qtbot.mouseClick(bank, Qt.MouseButton.LeftButton, pos=cell)
+    assert paused.window.display.surface.title == "Best filter, best scale"
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+def test_every_panel_shows_every_model(paused, model):
+    docks = paused.window.docks
+    paused.window.transport.go_to(0)
+    docks.controls.model.activated.emit(docks.controls.model.findText(model))
+    moment = paused.settle()
+    assert moment.plan.settings.model == model
+    paused.click(240, 135)
+    paused.press("K")
+    for panel in (docks.trackers, docks.bank, docks.filters, docks.why):
+        docks.reveal(panel)
+        panel.refresh()
+        assert not paused.window.grab().isNull()
+    assert docks.filters.gallery.filters.keys() == paused.session.analysis.detector.model.filters().keys()
+    assert docks.why.evidence.verdict.facts
+    assert docks.trackers.views is moment.views
+
+
+def test_without_the_verifier_the_raw_peaks_show(paused):
+    verified = len(paused.moment.search.faces)
+    paused.press("V")
+    assert len(paused.settle().search.faces) > verified
+    assert any("Verifier off" in badge.text for badge in paused.window.video.badges())
+
+
+def test_working_that_nobody_looks_at_is_not_computed(paused):
+    paused.press("H", "4", "Space")
+    paused.wait(lambda: paused.moment.frame.index > 7)
+    assert (paused.moment.trace, paused.moment.views) == (None, None)
+    paused.press("L", "2")
+    paused.wait(lambda: paused.session.wish.playing and paused.moment.trace)
+
+
+def test_without_opengl_the_relief_says_so(paused, monkeypatch):
+    monkeypatch.setattr(QOpenGLContext, "create", lambda context: False)
+    paused.press("3")
+    paused.wait(lambda: paused.window.docks.relief.caption.text() == NO_OPENGL)
+
+
+def test_the_status_bar_has_the_rate_and_each_stage(paused):
+    paused.press("L", "Space")
+    paused.wait(lambda: "fps" in paused.window.status.figures.text())
+    assert "bank" in paused.window.status.figures.text()
+
+
+def test_full_screen_hides_the_bars_and_gives_them_back(paused):
+    window = paused.window
+    paused.press("F")
+    assert window.isFullScreen()
+    assert not any(widget.isVisible() for widget in (window.main_bar, window.docks.controls))
+    paused.press("Esc")
+    assert not window.isFullScreen()
+    assert all(widget.isVisible() for widget in (window.main_bar, window.docks.controls))
+
+
+def test_the_list_of_keys_has_every_key_and_none_is_taken_twice(user):
+    keys = [key for action in ACTIONS for key in action.keys]
+    assert len(set(keys)) == len(keys)
+    user.press("?")
+    dialog = QApplication.activeModalWidget()
+    listed = {key for label in dialog.findChildren(QLabel) for key in label.text().split("  or  ")}
+    dialog.close()
+    assert {QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in keys} <= listed
+
+
+def test_the_window_fits_a_small_laptop(paused):
+    size = paused.window.minimumSizeHint()
+    assert (size.width() <= 1366, size.height() <= 700) == (True, True)
+
+
+def test_settings_options_and_docks_are_remembered(paused):
+    paused.session.configure(threshold=0.8, min_face=56, verify=False)
+    paused.window.table["light"].trigger()
+    paused.press("M", "C")
+    paused.window.shut_down()
+    preferences = Preferences(paused.store)
+    again = Window(preferences.settings(Settings(min_face=24)), preferences)
+    again.show()
+    state = again.session.settings, again.display.options, again.docks.controls.isVisible()
+    light = again.palette().window().color().lightness() > 200
+    again.shut_down()
+    assert state == (Settings(threshold=0.8, min_face=24), paused.window.display.options, False)
+    assert light
