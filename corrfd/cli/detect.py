@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from corrfd.cli.options import detector_options, output_options, reconnect_option
+from corrfd.cli.options import checked_settings, detector_options, output_options, reconnect_option
 from corrfd.cli.status import exit_status
-from corrfd.settings import Settings
 
 
 @click.command(short_help="Find the faces in images or frames.")
@@ -39,7 +38,7 @@ def detect(
     A SOURCE is `demo`, a camera's number, a video, an image, a folder of images or a URL. One that cannot
     be read does not stop the others, but shows in the exit status.
     """
-    settings = Settings(**options)
+    settings = checked_settings(options)
 
     from corrfd.cli.results import deliver
     from corrfd.cli.runs import Batch

@@ -25,6 +25,14 @@ class BoxType(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
+def checked_settings(options: dict[str, Any]) -> Settings:
+    """A value out of range is wrong usage, like one of the wrong type."""
+    try:
+        return Settings(**options)
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
+
+
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
 
@@ -27,6 +28,9 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in (*_MODULES, *ctx.help_option_names, "--version"):
+            similar = get_close_matches(args[0], _MODULES, 1, 0.75) if args else []
+            if similar and not os.path.exists(args[0]):
+                ctx.fail(f"No such command or file '{args[0]}'. Did you mean '{similar[0]}'?")
             args = ["window", *args]
         return super().parse_args(ctx, args)
 
@@ -71,7 +75,8 @@ def _run(arguments: list[str]) -> int:
     except click.ClickException as error:
         where = error.ctx if isinstance(error, click.UsageError) else None
         hint = f" See `{where.command_path} --help`." if where else ""
-        say(f"{error.format_message().rstrip('.')}.{hint}")
+        message = error.format_message()
+        say(f"{message}{'' if message.endswith(('.', '?')) else '.'}{hint}")
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED

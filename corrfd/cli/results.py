@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 
 from corrfd.cli.progress import Progress
 from corrfd.cli.stopping import stop_requests
+from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
 from corrfd.sources import SeekableSource, Source
 
@@ -37,6 +38,8 @@ def deliver(
     shown = bool(output) or not sys.stdout.isatty()
     frames = sources = 0
     with ExitStack() as stack:
+        if live:  # Ctrl-C is its ordinary end
+            stack.enter_context(suppress(KeyboardInterrupt))
         export = None
         if output:
             export = open_export(output, source, overwrite=overwrite, overlays=overlays, keep_partial=True)
@@ -48,12 +51,21 @@ def deliver(
             if export:
                 export.write(record, image)
             else:
-                sys.stdout.write(record.json_line())
-                if live:
-                    sys.stdout.flush()
+                _print(record.json_line())
             frames += 1
             sources += record.frame == 0
             progress.advance(done=record.time if source else sources)
-        if stop.is_set() and not live:  # for a live source, Ctrl-C is the ordinary end
+        if stop.is_set() and not live:
             raise KeyboardInterrupt
     return frames
+
+
+def _print(line: str) -> None:
+    """A line is flushed at once, so that a program at the end of a pipe can act on it."""
+    try:
+        sys.stdout.write(line)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"cannot write to standard output: {error.strerror}") from None

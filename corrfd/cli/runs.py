@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,8 @@ from corrfd.errors import CorrfdError, InputError, SourceError
 from corrfd.export import Record
 from corrfd.settings import Settings
 from corrfd.sources import Frame, Source, open_source, read_image
-from corrfd.sources.stills import Folder, is_still
+from corrfd.sources.image_files import image_kind
+from corrfd.sources.stills import Folder
 
 _FRAMES_AHEAD = 4
 _MOST_WORKERS = 8  # beyond this they wait for Python's lock
@@ -83,7 +83,7 @@ class Batch:
 
     def _opening(self, spec: str) -> Iterator[Job]:
         try:
-            if os.path.isfile(spec) and is_still(Path(spec)):
+            if os.path.isfile(spec) and image_kind(spec) == "still":
                 yield partial(self._photo, spec, lambda: Frame(read_image(spec), 0, 0.0, file=spec))
                 return
             with open_source(spec) as source:

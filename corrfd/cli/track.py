@@ -7,9 +7,15 @@ from typing import Any
 import click
 
 from corrfd.boxes import Box
-from corrfd.cli.options import BoxType, detector_options, output_options, reconnect_option, tracker_options
+from corrfd.cli.options import (
+    BoxType,
+    checked_settings,
+    detector_options,
+    output_options,
+    reconnect_option,
+    tracker_options,
+)
 from corrfd.cli.status import exit_status
-from corrfd.settings import Settings
 
 
 @click.command(short_help="Follow faces through a video, with identities.")
@@ -35,7 +41,7 @@ def track(
 
     SOURCE is `demo`, a camera's number, a video, a folder of frames or a URL. Ctrl-C ends a live source.
     """
-    settings = Settings(**options)
+    settings = checked_settings(options)
     if box and settings.region:
         raise click.UsageError("--region limits the search for faces, and --box searches for none: give one")
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from corrfd.cli.options import detector_options, tracker_options
-from corrfd.settings import Settings
+from corrfd.cli.options import checked_settings, detector_options, tracker_options
 
 
 @click.command(short_help="Open the window; the default command.")
@@ -15,7 +14,7 @@ from corrfd.settings import Settings
 @click.pass_context
 def window(context: click.Context, source: str | None, **options: Any) -> None:
     """Open the window on SOURCE, or else on the first camera or the demo."""
-    settings = Settings(**options)
+    settings = checked_settings(options)
 
     from corrfd_app.main import run
 

@@ -33,44 +33,65 @@ class Table(NamedTuple):
 def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = ()) -> Table:
     """The named columns of a file: by its header if that names them, and else its first columns in order.
 
-    Titles above the numbers, `#` comments and empty rows are skipped.
+    Titles above the numbers, `#` comments and empty rows are skipped. Between semicolons or tabs,
+    a comma is a decimal mark.
     """
+    header, rows = _cells(read_text(path))
     names = [*required, *optional]
-    rows: list[list[float]] = []
-    lines: list[int] = []
-    header: list[str] = []
-    columns: list[int | None] = []
-    width = 0
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        cells = _split(line)
-        if not cells or cells == header or cells[0].startswith("#"):
-            continue
-        where = f"{path}, line {number}"
-        values = [_number(cell) for cell in cells]
-        if not rows:
-            if 2 * sum(value is not None for value in values) < len(values) + (not cells[0][:1].isdigit()):
-                header = cells
-                continue
-            columns, width = _columns(header, required, optional, len(cells), where), len(cells)
+    if not rows:
+        if header:
+            raise InputError(f"{path} has no rows of numbers: expected {', '.join(required)} on each line")
+        return Table(np.empty((0, len(names))), [])
+    first = next(iter(rows))
+    width = len(rows[first])
+    columns = _columns(header, required, optional, width, f"{path}, line {first}")
+    decimal_commas = any("," in cell for cells in rows.values() for cell in cells)
+    values = []
+    for number, cells in rows.items():
         if len(cells) != width:
-            raise InputError(f"{where} has {len(cells)} values, and line {lines[0]} has {width}")
-        row = []
+            raise InputError(f"{path}, line {number} has {len(cells)} values, and line {first} has {width}")
         for name, column in zip(names, columns, strict=True):
-            value = np.nan if column is None else values[column]
-            if value is None:
-                raise InputError(f"{where}: {name} must be a number, not {cells[column or 0]!r}")
-            row.append(value)
-        rows.append(row)
-        lines.append(number)
-    if header and not rows:
-        raise InputError(f"{path} has no rows of numbers: expected {', '.join(required)} on each line")
-    return Table(np.array(rows, np.float64).reshape(-1, len(names)), lines)
+            cell = "nan" if column is None else cells[column]
+            if decimal_commas and "." in cell:
+                raise InputError(
+                    f"{path}, line {number}: {cell!r} is ambiguous in a file with decimal commas; "
+                    "save it without thousands separators"
+                )
+            if (value := _number(cell)) is None:
+                raise InputError(f"{path}, line {number}: {name} must be a number, not {cell!r}")
+            values.append(value)
+    return Table(np.reshape(values, (-1, len(names))), list(rows))
+
+
+def _cells(text: str) -> tuple[list[str], dict[int, list[str]]]:
+    """The last line above the numbers, and the rows by their line numbers, less columns that are empty."""
+    header: list[str] = []
+    rows = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        cells = _split(line)
+        if not cells or cells == header:
+            continue
+        if rows and not cells[0].startswith("#"):
+            rows[number] = cells
+            continue
+        filled = [cell for cell in cells if cell]
+        numbers = sum(_number(cell) is not None for cell in filled)
+        if 2 * numbers > len(filled) > 1 and not re.match(r"#(?![A-Z])", cells[0]):  # but #N/A is a value
+            rows[number] = cells
+        elif not rows:
+            header = cells
+    used = {column for cells in rows.values() for column, cell in enumerate(cells) if cell}
+
+    def narrowed(cells: list[str]) -> list[str]:
+        return [cell for column, cell in enumerate(cells) if column in used]
+
+    return narrowed(header) if rows else header, {number: narrowed(cells) for number, cells in rows.items()}
 
 
 def _split(line: str) -> list[str]:
-    """The cells of a line. Between semicolons or tabs, a comma is a decimal mark."""
-    separator = next((s for s in ";|\t," if s in line.strip() and not re.search(rf"\d,\s*[{s}]", line)), None)
-    cells = [cell.strip().strip("\"'").strip().replace(",", ".") for cell in line.strip().split(separator)]
+    line = line.replace(",\t", ",")
+    separator = next((mark for mark in ";|\t," if mark in line.strip()), None)
+    cells = [cell.strip().strip("\"'").strip() for cell in line.split(separator)]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -78,7 +99,7 @@ def _split(line: str) -> list[str]:
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell)
+        return float(cell.replace(",", "."))
     except ValueError:
         return None
 

@@ -3,8 +3,8 @@
 from corrfd.sources.base import Frame, SeekableSource, Source
 from corrfd.sources.camera import Camera, list_cameras
 from corrfd.sources.demo import Demo
+from corrfd.sources.image_files import IMAGE_SUFFIXES, read_image
 from corrfd.sources.opening import open_source, source_name
-from corrfd.sources.stills import IMAGE_SUFFIXES, read_image
 from corrfd.sources.urls import hide_password, is_url
 
 __all__ = [

@@ -12,7 +12,7 @@ import numpy as np
 import corrfd_assets
 from corrfd.boxes import Box
 from corrfd.sources.base import Frame, SeekableSource
-from corrfd.sources.stills import read_image
+from corrfd.sources.image_files import read_image
 
 WIDTH, HEIGHT, FRAMES = 960, 540, 360
 

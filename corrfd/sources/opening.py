@@ -3,14 +3,14 @@
 import os
 import re
 import stat
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from corrfd.errors import InputError, SourceError
 from corrfd.sources.base import Source
 from corrfd.sources.camera import CameraSource
 from corrfd.sources.demo import Demo
-from corrfd.sources.stills import Folder, StillImage, is_still
+from corrfd.sources.image_files import image_kind
+from corrfd.sources.stills import Folder, Pages, StillImage
 from corrfd.sources.stream import Stream
 from corrfd.sources.urls import hide_password, is_url
 from corrfd.sources.video.container import open_container
@@ -70,4 +70,6 @@ def _open_path(name: str) -> Source:
         raise SourceError(f"{name} is a pipe or a device: give a file, a URL or a camera's number")
     if not status.st_size:
         raise SourceError(f"{name} is empty")
-    return StillImage(name) if is_still(Path(name)) else VideoFile(name, name, open_container(name))
+    if kind := image_kind(name):
+        return StillImage(name) if kind == "still" else Pages(name)
+    return VideoFile(name, name, open_container(name))

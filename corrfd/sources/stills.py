@@ -1,79 +1,17 @@
-"""Image files: one, or a folder of them as the frames of a video."""
+"""Image files as sources: one, the pages of one, or a folder of them."""
 
 import os
 import re
+import threading
+from bisect import bisect_right
 from pathlib import Path
 
-import cv2
-import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageSequence
 
 from corrfd.errors import InputError, SourceError
-from corrfd.images import MAX_PIXELS, check_size
+from corrfd.images import check_size
 from corrfd.sources.base import Frame, SeekableSource
-
-_HEIF = (".heic", ".heif")
-IMAGE_SUFFIXES = (
-    *(".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
-    *(".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp", *_HEIF),
-)
-# Pillow knows more, but one of those runs another program, and one claims MPEG video.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "JPEG2000", "AVIF")
-
-# Pillow's own limit is below what a phone's camera makes.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-
-
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """An image file as (H, W, 3) uint8 BGR: upright, and on white where it is transparent."""
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            check_size(*image.size, os.fspath(path))
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_bgr(image)
-    except InputError:
-        raise
-    except Image.DecompressionBombError:
-        raise InputError(f"{path} is past the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except UnidentifiedImageError:
-        if Path(path).suffix.lower() in _HEIF:
-            raise SourceError(f"{path} is a HEIF photo, which corrfd cannot read: save it as JPEG") from None
-        raise SourceError(f"{path} is {'not an image' if os.path.getsize(path) else 'empty'}") from None
-    except MemoryError:
-        raise SourceError(f"there is not enough memory to read {path}") from None
-    except Exception as error:  # each of Pillow's decoders has its own ways to fail on damaged bytes
-        if isinstance(error, OSError) and error.strerror:
-            raise SourceError(f"cannot read {path}: {error.strerror}") from None
-        raise SourceError(f"{path} is damaged: {error}") from None
-
-
-def _to_bgr(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith(("I", "F")):  # more than 8 bits of grey, which Pillow's conversion would clip
-        values = np.nan_to_num(np.asarray(image, np.float32))
-        # Cameras store 8 to 14 bits in files of 16, and floats run to 1.
-        brightest = float(values.max())
-        depths = (1, 8, 10, 12, 14, 16) if image.mode == "F" else (8, 10, 12, 14, 16)
-        white = next((2**bits - 1 for bits in depths if brightest <= 2**bits - 1), brightest)
-        return cv2.cvtColor(cv2.convertScaleAbs(values.clip(0), alpha=255 / white), cv2.COLOR_GRAY2BGR)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode == "L":
-        return cv2.cvtColor(np.asarray(image), cv2.COLOR_GRAY2BGR)
-    rgb = image if image.mode == "RGB" else image.convert("RGB")
-    return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
-
-
-def is_still(path: Path) -> bool:
-    """Whether a file is for `read_image` rather than the video decoder. Contents count before the name."""
-    if path.suffix.lower() in (".mjpeg", ".mjpg"):
-        return False
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            return not (image.format in ("GIF", "PNG") and getattr(image, "is_animated", False))
-    except Image.DecompressionBombError:
-        return True
-    except Exception:  # as in `read_image`, which will say what is wrong
-        return path.suffix.lower() in IMAGE_SUFFIXES
+from corrfd.sources.image_files import FORMATS, IMAGE_SUFFIXES, explaining, read_image, upright
 
 
 class StillImage(SeekableSource):
@@ -91,6 +29,42 @@ class StillImage(SeekableSource):
         if index != 0:
             raise self._outside(index)
         return Frame(self._image.copy(), 0, 0.0, file=self.name)
+
+
+class Pages(SeekableSource):
+    """An animated WebP or AVIF, or a TIFF of several pages."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, files=[Path(name)])
+        self._lock = threading.Lock()
+        self._times = [0.0]
+        with explaining(name):
+            self._image = Image.open(name, formats=FORMATS)
+            for page in ImageSequence.Iterator(self._image):
+                check_size(*page.size, name)
+                if page.format != "TIFF":
+                    page.load()  # which sets the duration
+                self._times.append(self._times[-1] + (page.info.get("duration", 0) / 1000 or 1 / self.fps))
+        self.fps = self.frame_count / self._times[-1]
+
+    @property
+    def frame_count(self) -> int:
+        return len(self._times) - 1
+
+    def index_at(self, seconds: float) -> int:
+        return max(bisect_right(self._times, seconds + 1e-6, hi=self.frame_count) - 1, 0)
+
+    def read(self, index: int) -> Frame:
+        if not 0 <= index < self.frame_count:
+            raise self._outside(index)
+        with self._lock, explaining(self.name):
+            self._image.seek(index)
+            return Frame(upright(self._image.copy(), self.name), index, self._times[index])
+
+    def close(self) -> None:
+        super().close()
+        with self._lock:
+            self._image.close()
 
 
 class Folder(SeekableSource):

@@ -10,7 +10,7 @@ from av.container import InputContainer
 from corrfd.errors import SourceError
 from corrfd.sources.base import log
 from corrfd.sources.live import Capture, LiveSource
-from corrfd.sources.video.container import TIMEOUT, open_container, video_stream
+from corrfd.sources.video.container import TIMEOUT, demux, open_container, video_stream
 from corrfd.sources.video.packets import nominal_rate
 from corrfd.sources.video.pictures import Converter
 
@@ -68,7 +68,7 @@ class Stream(LiveSource):
         in_bursts = container.format.name in ("hls", "dash")
         convert = None
         last_picture = time.monotonic()
-        for packet in container.demux():
+        for packet in demux(container):
             if self._closed.is_set():
                 return
             if time.monotonic() - last_picture > 4 * TIMEOUT:

@@ -5,13 +5,13 @@ import re
 HIDDEN = "***"
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-# Up to the last @, since people paste passwords that hold @, / or # unescaped.
-_LOGIN = re.compile(
-    r"((?:^|(?<=[\s(/'\"]))(?![a-z][a-z0-9+.-]*:/)[^\s/:@]*:|://[^\s/:@]*:).*@", re.IGNORECASE
-)
+# A password runs to the last @, since people paste ones that hold @, / or # unescaped.
+_LOGIN = re.compile(r"(://[^\s/:]*:).*@", re.DOTALL)
+_MISTYPED_LOGIN = re.compile(r"((?<![\w.-])[\w.-]+:)(?![/\\])\S+@")
 # Many cameras take the password as a parameter, in the query or in the path.
 _PARAMETER = re.compile(
-    r"((?:pass(?:word|wd|phrase)?|pwd|pw|loginpas|secret|token|key|auth|sig(?:nature)?)=)[^&\s]+",
+    r"([?&;/_-](?:[a-z]*(?:pass?(?:word|wd|phrase)?|pwd?|secret|token)|(?:api)?key|auth|sig|signature)=)"
+    r"[^&\s]+",
     re.IGNORECASE,
 )
 
@@ -22,4 +22,5 @@ def is_url(spec: object) -> bool:
 
 def hide_password(text: str) -> str:
     """A URL, or a message that quotes one, with `HIDDEN` in place of its password or access token."""
-    return _PARAMETER.sub(rf"\1{HIDDEN}", _LOGIN.sub(rf"\1{HIDDEN}@", text))
+    login = _LOGIN if "://" in text else _MISTYPED_LOGIN
+    return _PARAMETER.sub(rf"\1{HIDDEN}", login.sub(rf"\1{HIDDEN}@", text))

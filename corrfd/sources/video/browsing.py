@@ -40,9 +40,8 @@ class Browser:
         if number not in self._cache and self._rewinding and number in self._rewound:
             self._rewinding.result()
         found = self._cache.get(number) or self._advance(number)
-        if found is None:  # damage, or a key frame that is not all that it claims
-            earlier = self._timeline.key_before(number) - 1
-            self._restart(number, threads=1, key_of=earlier)
+        if found is None:  # with several threads, damage takes the frames next to it along
+            self._restart(number, threads=1)
             found = self._advance(number)
         if went_back:
             self._rewind(number)
@@ -65,10 +64,10 @@ class Browser:
                 return decoded if decoded.number == number else None
         return None
 
-    def _restart(self, start: int, *, threads: int, key_of: int | None = None) -> None:
+    def _restart(self, start: int, *, threads: int) -> None:
         if self._forward:
             self._forward.close()
-        self._forward = self._timeline.decode_from(start, threads=threads, key_of=key_of)
+        self._forward = self._timeline.decode_from(start, threads=threads)
         self._upcoming = start
 
     def _rewind(self, number: int) -> None:

@@ -1,6 +1,9 @@
 """Opening a file or URL with FFmpeg, and saying why that failed."""
 
 import errno
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 import av
@@ -26,6 +29,7 @@ def open_container(location: str) -> InputContainer:
     """A file or URL that holds a video that can be decoded. Anything else is a `SourceError`."""
     remote = is_url(location)
     name = hide_password(location) if remote else location
+    started = time.monotonic()
     try:
         if remote:
             scheme, rest = location.split(":", 1)
@@ -40,7 +44,10 @@ def open_container(location: str) -> InputContainer:
                 f"file:{location}", container_options=_FILE_OPTIONS, metadata_errors="replace"
             )
     except av.FFmpegError as error:  # its text holds the whole URL, so it is never passed on
-        raise SourceError(_url_failure(name, error) if remote else _file_failure(name, error)) from None
+        waited = time.monotonic() - started
+        raise SourceError(
+            _url_failure(name, error, waited) if remote else _file_failure(name, error)
+        ) from None
     try:
         stream = video_stream(container)
         if stream is None or container.format.name in _TEXT_ART:
@@ -61,6 +68,13 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return cast(av.VideoStream, best if best in moving else next(iter(moving), None))
 
 
+def demux(container: InputContainer) -> Iterator[av.Packet]:
+    """The packets of all streams that hold data."""
+    # At the end of a transport stream in which a new stream has turned up, PyAV raises IndexError.
+    with suppress(IndexError):
+        yield from (packet for packet in container.demux() if packet.size)
+
+
 def _file_failure(name: str, error: av.FFmpegError) -> str:
     if isinstance(error, PermissionError | FileNotFoundError):
         return f"cannot read {name}: {error.strerror}"
@@ -69,8 +83,8 @@ def _file_failure(name: str, error: av.FFmpegError) -> str:
     return f"{name} is not a video or an image"
 
 
-def _url_failure(name: str, error: av.FFmpegError) -> str:
-    if isinstance(error, av.error.ExitError | TimeoutError):
+def _url_failure(name: str, error: av.FFmpegError, waited: float) -> str:
+    if isinstance(error, TimeoutError) or waited >= 2 * TIMEOUT:  # each protocol reports this differently
         reason = "the server does not answer"
     elif isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
         reason = "access was refused; check the user name and password, and write @ / # as %40 %2F %23"

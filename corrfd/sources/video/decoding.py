@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import av
 
-from corrfd.sources.video.packets import Packets, Slot, is_shown
+from corrfd.sources.video.packets import Packets, Slot, is_shown, nominal_rate
 
 _SAMPLED_PACKETS = 120
 
@@ -25,7 +25,7 @@ class Habits:
     """How far a video's packets tell of its frames."""
 
     true_stamps: bool
-    """Timestamps give the order of showing. Raw streams have none; AVI has them in the order of decoding."""
+    """Timestamps give the order of showing. In raw streams, AVI and MPEG program streams they are guessed."""
     packet_per_frame: bool
     """Frames can be numbered by their packets, without decoding. H.264 may give each field a packet."""
 
@@ -35,7 +35,7 @@ class Habits:
         stamps = [packet.pts for packet in islice(packets, _SAMPLED_PACKETS)]
         known = [stamp for stamp in stamps if stamp is not None]
         reordered = packets.stream.codec_context.has_b_frames
-        if reordered and (known == sorted(known) or packets.container.format.name == "avi"):
+        if reordered and (known == sorted(known) or packets.container.format.name in ("avi", "mpeg")):
             return cls(true_stamps=False, packet_per_frame=False)
         fields = first.interlaced_frame and packets.stream.name == "h264"
         return cls(
@@ -84,7 +84,8 @@ def decode_all(packets: Packets, habits: Habits, report: Callable[[str], None]) 
         if not habits.true_stamps:
             slot = heapq.heappop(waiting)
         elif not waiting or slot < waiting[0]:
-            continue  # its turn has passed, which only damage brings about
+            packets.damaged = True  # its turn has passed
+            continue
         else:
             while heapq.heappop(waiting) != slot:  # frames that were lost keep their numbers
                 number += habits.packet_per_frame and origin is not None
@@ -92,7 +93,9 @@ def decode_all(packets: Packets, habits: Habits, report: Callable[[str], None]) 
             origin = slot.ticks
             packets.damaged = picture.is_corrupt  # a capture may well begin in mid-stream
         number += 1
-        time = max(time, float((slot.ticks - origin) * seconds_per_tick))
+        stamped = float((slot.ticks - origin) * seconds_per_tick)
+        guessed_twice = stamped <= time and number > 0 and not habits.true_stamps
+        time = time + 1 / nominal_rate(packets.stream) if guessed_twice else max(time, stamped)
         if packets.damaged and not in_damage:
             report(f"is damaged near frame {number} ({time:.2f} s)")
         in_damage = packets.damaged or (in_damage and not picture.key_frame)

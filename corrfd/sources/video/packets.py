@@ -7,7 +7,7 @@ import av
 from av.container import InputContainer
 
 from corrfd.sources.base import DEFAULT_FPS
-from corrfd.sources.video.container import video_stream
+from corrfd.sources.video.container import demux, video_stream
 
 _RETRIES = 20  # of a demuxer that fails without giving a packet
 _CHAINED = ("matroska,webm", "flv", "avi")  # one packet follows another, and the header gives the length
@@ -50,9 +50,7 @@ class Packets:
         failures = 0
         while failures < _RETRIES:
             try:
-                for packet in self.container.demux():
-                    if not packet.size:
-                        continue
+                for packet in demux(self.container):
                     failures, self._failed = 0, False
                     if chained:
                         self._follow(packet)

@@ -51,6 +51,7 @@ class Converter:
             image = _tone_map(image, picture.color_trc)
         if picture.interlaced_frame and len(image) > 2:  # keep one field, and fill in the other's rows
             image[1:-1:2] = cv2.addWeighted(image[:-2:2], 0.5, image[2::2], 0.5, 0)
+            image[-1] = image[(len(image) - 1) // 2 * 2]
         if self._transposed:
             image = cv2.transpose(image)
         return image if self._flip is None else cv2.flip(image, self._flip)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import av
 from av.container import InputContainer
 
-from corrfd.sources.video.container import open_container
+from corrfd.sources.video.container import demux, open_container
 
 _RATE = 48_000
 
@@ -40,9 +40,9 @@ def _on_one_clock(
 ) -> Iterator[av.AudioFrame]:
     following = None
     with suppress(av.FFmpegError):  # the video's reader reports damage
-        for packet in container.demux(stream):
+        for packet in (packet for packet in demux(container) if packet.stream is stream):
             with suppress(av.FFmpegError):
-                for frame in packet.decode():
+                for frame in stream.decode(packet):
                     time = (following or 0.0) if frame.time is None else frame.time - origin
                     if following is not None and time < following - 0.25:  # recordings were joined
                         origin, time = origin - (following - time), following

@@ -4,7 +4,7 @@ import threading
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.format import Flags
+from av.video.frame import PictureType
 
 from corrfd.sources.video.container import open_container
 from corrfd.sources.video.decoding import Decoded, Habits, decode, decode_all
@@ -62,11 +63,25 @@ class Timeline:
         key = self._key(number)
         return self._numbers[key.ordinal] if key else 0
 
-    def decode_from(
-        self, start: int, *, threads: int, key_of: int | None = None
-    ) -> Generator[Decoded, None, None]:
-        """The pictures from frame `start` on. Decoding begins at the key frame of `key_of`, if given."""
-        packets, remaining = self._open_at(self._key(start if key_of is None else key_of))
+    def decode_from(self, start: int, *, threads: int) -> Generator[Decoded, None, None]:
+        """The pictures from frame `start` on."""
+        while True:
+            key = self._key(start)
+            with closing(self._decode(key, start, threads)) as pictures:
+                leading = self._numbers[key.ordinal] if key else 0
+                following = (decoded for decoded in pictures if decoded.number >= leading)
+                first = next(following, None)
+                if key is None or self._closed.is_set() or (first and _stands_alone(first.picture, key)):
+                    for decoded in chain([first] if first else [], following):
+                        if decoded.number >= start:
+                            start = decoded.number + 1
+                            yield decoded
+                    return
+            # It is damaged, or only begins a gradual refresh: what follows needs the frames before it.
+            self._keys = [other for other in self._keys if other is not key]
+
+    def _decode(self, key: _Key | None, start: int, threads: int) -> Generator[Decoded, None, None]:
+        packets, remaining = self._open_at(key)
         with packets.container:
             decoder = packets.stream.codec_context
             decoder.thread_type, decoder.thread_count = "AUTO", threads
@@ -77,9 +92,7 @@ class Timeline:
                     passing = ordinal < len(self._numbers) and 0 <= self._numbers[ordinal] < start
                     decoder.skip_frame = "NONREF" if passing and self._habits.packet_per_frame else "DEFAULT"
                 for picture in decode(packets, packet, ordinal):
-                    number = self._number(picture.pts)
-                    if number >= start:
-                        start = number + 1
+                    if (number := self._number(picture.pts)) >= 0:
                         yield Decoded(number, self.times[number], picture)
 
     def _number(self, ordinal: int | None) -> int:
@@ -93,8 +106,9 @@ class Timeline:
             known = self._numbers[key.ordinal]
             return known if known >= 0 or key.ordinal < self._first.ordinal else len(self._numbers)
 
-        place = bisect_right(self._keys, number, key=order)
-        key = self._keys[place - 1] if place else None
+        keys = self._keys
+        place = bisect_right(keys, number, key=order)
+        key = keys[place - 1] if place else None
         return key if key and self._numbers[key.ordinal] > 0 else None
 
     def _open_at(self, key: _Key | None) -> tuple[Packets, Iterator[tuple[int, av.Packet]]]:
@@ -141,3 +155,8 @@ class Timeline:
                     self._numbers[picture.pts or 0] = number
                     self.times.append(time)
                     yield False
+
+
+def _stands_alone(picture: av.VideoFrame, key: _Key) -> bool:
+    predicted = picture.pict_type in (PictureType.P, PictureType.B)
+    return picture.pts == key.ordinal and not (predicted or picture.is_corrupt)

@@ -1,0 +1,36 @@
+"""GStreamer's RTSP server on loopback, with a login. It needs the system's Python, which has the bindings.
+
+Usage: rtsp_server.py PORT USER PASSWORD. It prints the port, which is any free one for 0.
+"""
+
+import sys
+
+import gi
+
+gi.require_version("Gst", "1.0")
+gi.require_version("GstRtspServer", "1.0")
+from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
+
+port, user, password = sys.argv[1:]
+Gst.init(None)
+
+factory = GstRtspServer.RTSPMediaFactory()
+factory.set_launch(
+    "videotestsrc is-live=true pattern=ball ! video/x-raw,format=I420,width=160,height=120,framerate=30/1"
+    " ! jpegenc ! rtpjpegpay name=pay0"
+)
+permissions = GstRtspServer.RTSPPermissions()
+permissions.add_permission_for_role("viewer", "media.factory.access", True)
+permissions.add_permission_for_role("viewer", "media.factory.construct", True)
+factory.set_permissions(permissions)
+token = GstRtspServer.RTSPToken()
+token.set_string("media.factory.role", "viewer")
+auth = GstRtspServer.RTSPAuth()
+auth.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), token)
+
+server = GstRtspServer.RTSPServer(address="127.0.0.1", service=port)
+server.set_auth(auth)
+server.get_mount_points().add_factory("/live", factory)
+server.attach(None)
+print(server.get_bound_port(), flush=True)
+GLib.MainLoop().run()
