@@ -35,13 +35,18 @@ class Alignment:
     """Degrees, positive when the nose points to the image's right. NaN if the labels do not tell."""
 
     @classmethod
+    def from_box(cls, box: Box) -> "Alignment":
+        """An upright face with the eyes where they usually are."""
+        size = box.h / FACE_BOX.h
+        return cls(box, complex(box.centre[0], box.y - FACE_BOX.y * size), complex(size), math.nan)
+
+    @classmethod
     def from_labels(cls, box: Box, keypoints: np.ndarray) -> "Alignment":
         """Use as much as is labelled: five points, the eyes alone, or else the box."""
         points = keypoints[:, 0] + 1j * keypoints[:, 1]
         between, axis = complex(points[:2].mean()), complex(points[1] - points[0])
         if not abs(axis) > 0:
-            size = box.h / FACE_BOX.h
-            return cls(box, complex(box.centre[0], box.y - FACE_BOX.y * size), complex(size), math.nan)
+            return cls.from_box(box)
         if np.isnan(points).any():
             return cls(box, between, axis, math.nan)
         fitted = np.vdot(_EYES_AND_MOUTH, points[[0, 1, 3, 4]] - between) / np.vdot(*[_EYES_AND_MOUTH] * 2)

@@ -8,7 +8,7 @@ from corrfd.boxes import Box
 from corrfd.correlation.peaks import psr
 from corrfd.detection.places import distinct, to_places
 from corrfd.detection.results import Face, Level, Peak, Trace
-from corrfd.papers.alignment import FACE_BOX
+from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.cascade import FIRST_STAGES
 from corrfd.papers.popovici.window import BETWEEN_EYES, COLUMNS, FACE_HEIGHT, ROWS, face_boxes, place_faces
 
@@ -44,7 +44,7 @@ def trace_of(
     peaks = {}
     for index, members in by_level.items():
         level = levels[index]
-        points = [(b.centre[0], b.y - b.h * FACE_BOX.y / FACE_BOX.h) for _, b in members]
+        points = [(z.real, z.imag) for z in (Alignment.from_box(box).between_eyes for _, box in members)]
         ratios = psr(level.surfaces[0], np.array([level.sample(*point) for point in points]))
         for (n, box), point, ratio in zip(members, points, ratios.tolist(), strict=True):
             scores, fate = {"cascade": float(rank[n]) / stages}, "cascade"

@@ -21,15 +21,26 @@ Sample = tuple[Octaves, Alignment]
 
 POSE_SPLIT = 12
 FEWEST_FACES = 5
-SIGMA, REGULARISER = 0.07, 50.0
+_SIGMA, _REGULARISER = 0.07, 0.1  # at an eye distance of 1
 _SMALLEST_EYE_DISTANCE = 6
 _MOST_FACES, _MOST_CONSTRAINTS, _MOST_PIXELS = 4000, 100, 50_000_000  # for one filter
 
 
 def train_filter(
-    samples: Sequence[Sample], eye_distance: float, design: str, *, sigma: float, regulariser: float
+    samples: Sequence[Sample],
+    eye_distance: float,
+    design: str,
+    *,
+    sigma: float | None = None,
+    regulariser: float | None = None,
 ) -> np.ndarray:
-    """The taps for faces rescaled to about `eye_distance` pixels. `sigma` is in those pixels."""
+    """The taps for faces rescaled to about `eye_distance` pixels.
+
+    `sigma` and `regulariser` are `design_filter`'s. By default they follow the size, so that a filter passes
+    the same details of a face at every size.
+    """
+    sigma = sigma or _SIGMA * eye_distance
+    regulariser = regulariser or _REGULARISER * eye_distance**2
     side = 4 * round(eye_distance * SUPPORT.w / 4)
     unit = side / SUPPORT.w
     count = min(_MOST_CONSTRAINTS if design in CONSTRAINED else _MOST_FACES, _MOST_PIXELS // side**2)
@@ -52,13 +63,10 @@ def pose_of(face: Alignment) -> str:
     return POSES[1 + (face.yaw > POSE_SPLIT) - (face.yaw < -POSE_SPLIT)]
 
 
-def train_filters(
-    samples: Sequence[Sample], design: str, sigma: float, regulariser: float, progress: Report = no_progress
-) -> list[Filter]:
+def _train_filters(samples: Sequence[Sample], design: str, progress: Report) -> list[Filter]:
     """A filter for each size and pose, by size. A pose with too few faces is left out.
 
-    `sigma` is in eye distances, and `regulariser` is for an eye distance of 16. No face is enlarged: a size
-    above the median face's gets the filter of that size, enlarged.
+    Sizes above the median face's get the filter of that size, enlarged.
     """
     by_pose = {pose: [sample for sample in samples if pose_of(sample[1]) == pose] for pose in POSES}
     by_pose = {pose: posed for pose, posed in by_pose.items() if len(posed) >= FEWEST_FACES}
@@ -76,13 +84,7 @@ def train_filters(
             progress("training filters", len(filters), len(EYE_DISTANCES) * len(by_pose))
             if (size, pose) not in taps:
                 sharp = [sample for sample in posed if abs(sample[1].axis) >= 0.9 * size]
-                taps[size, pose] = train_filter(
-                    sharp if len(sharp) >= FEWEST_FACES else posed,
-                    size,
-                    design,
-                    sigma=sigma * size,
-                    regulariser=regulariser * (size / 16) ** 2,
-                )
+                taps[size, pose] = train_filter(sharp if len(sharp) >= FEWEST_FACES else posed, size, design)
             filters.append(Filter(taps[size, pose], eye_distance, pose, boxes[pose]))
     progress("training filters", len(filters), len(filters))
     return filters
@@ -114,5 +116,5 @@ def train_bank(
     examples = [e for e in load_examples([Path(path) for path in paths], progress) if not set_aside(e.labels)]
     samples = list(aligned_faces(examples, lambda face: abs(face.axis) >= _SMALLEST_EYE_DISTANCE))
     samples = [samples[n] for n in np.random.default_rng(seed).permutation(len(samples))]
-    filters = train_filters(samples, design, SIGMA, REGULARISER, progress)
+    filters = _train_filters(samples, design, progress)
     return TeliModel(tuple(filters), design, method, _even_merit(filters, method, samples[:200]))
