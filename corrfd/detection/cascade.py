@@ -163,7 +163,7 @@ class Cascade:
                 Peak((place[0], place[1]), cell[0], cell[1], value, ratio, Box(*boxes[n]), scores, fate)
             )
         bank_needs = self.bank.threshold if stages else max(self.bank.threshold, threshold)
-        return Trace(self.bank.names, levels, peaks, {"bank": bank_needs, **needs}, (-1.0, 1.0))
+        return Trace(self.bank.names, levels, peaks, {"bank": bank_needs, **needs}, (0.0, 1.4))
 
     def filters(self) -> dict[str, np.ndarray]:
         return dict(zip(self.bank.names, self.bank.filters, strict=True))

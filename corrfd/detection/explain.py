@@ -52,11 +52,13 @@ def explain(trace: Trace, x: float, y: float) -> Explanation | None:
     if not trace.levels:
         return None
 
+    reach = max(0.04 * max(trace.levels[0].extent[2:]), 0.3 * trace.levels[0].face_height)
+
     def near(peak: Peak) -> bool:
         left, top, w, h = peak.box
         if peak.rejected_by is None:
             return left <= x <= left + w and top <= y <= top + h
-        return math.dist(peak.box.centre, (x, y)) < 0.3 * h
+        return math.dist(peak.box.centre, (x, y)) < min(0.3 * h, reach)
 
     def progress(peak: Peak) -> tuple[bool, int, float]:
         return peak.rejected_by is None, len(peak.scores), [peak.value, *peak.scores.values()][-1]

@@ -18,7 +18,7 @@ from corrfd.errors import InputError
 FORMAT = "corrfd model"
 VERSION = 1
 SUFFIX = ".npz"
-SHIPPED = ("faces", "teli", "popovici")
+SHIPPED = ("faces", "teli", "teli-psr", "popovici")
 
 # A file names its kind, never a module: loading one runs no code but these classes'.
 _KINDS = {

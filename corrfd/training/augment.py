@@ -160,7 +160,7 @@ def _occlude(patch: np.ndarray, other: np.ndarray, xs: np.ndarray, ys: np.ndarra
 def _blur(patch: np.ndarray, scratch: np.ndarray, across: float, down: float) -> None:
     """Up to a few pixels of blur, a different amount in each direction, as motion gives."""
     rows, columns = patch.shape
-    a, b = np.float32(across / 3), np.float32(down / 3)
+    a, b = np.float32(across / 4), np.float32(down / 4)
     for _ in range(2):
         for y in range(rows):
             for x in range(columns):

@@ -77,15 +77,17 @@ def train_bank(corpus: Corpus, plan: BankPlan, rng: np.random.Generator, report:
         peaks = mine(
             Cascade(everything), corpus, rng.choice(corpus.complete, plan.images), rng, lambda *_: None
         )
-        best = np.argsort(-peaks.scores)[: int(peaks.cells * plan.peaks_per_cell)]
         if done < plan.rounds:
-            hard = rng.choice(best[: len(best) // 2], plan.faces // 2)
+            hard = np.flatnonzero(
+                (peaks.faces < 0) & (peaks.scores >= peaks.threshold(plan.peaks_per_cell / 2))
+            )
+            hard = rng.choice(hard, plan.faces // 2)
             clutter = np.concatenate(
                 [clutter, windows(shoot(peaks.images[hard], peaks.places[hard], Jitter(0.01, 0.01, 0), rng))]
             )
             answers = faces.reshape(len(faces), -1) @ everything.filters.reshape(len(NAMES), -1).T + offsets
             poses = (answers + 0.1 * (poses[:, None] == np.arange(len(NAMES)))).argmax(axis=1)
-    return Bank(NAMES, filters, offsets, plan.face, float(peaks.scores[best[-1]]))
+    return Bank(NAMES, filters, offsets, plan.face, peaks.threshold(plan.peaks_per_cell))
 
 
 def _poses(points: np.ndarray) -> np.ndarray:

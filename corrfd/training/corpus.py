@@ -1,7 +1,8 @@
 """Labelled images held in memory, ready for patches to be cut from any of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ class Trust:
     """How often each of its faces is drawn."""
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     labels: LabelledImage
     grey: np.ndarray
     trust: Trust
@@ -55,7 +55,7 @@ class Corpus:
             octaves = Octaves(example.grey)
             self.pixels[end : end + octaves.pixels.size] = octaves.pixels
             grey = self.pixels[end : end + example.grey.size].reshape(example.grey.shape)
-            self.examples.append(replace(example, grey=grey))
+            self.examples.append(example._replace(grey=grey))
             tables.append(octaves.table + np.array([end, 0, 0]))
             end += octaves.pixels.size
         self.table = np.concatenate(tables)

@@ -9,10 +9,9 @@ from corrfd.detection.verifier import EYES, LOGIT, PLACE
 from corrfd.training.augment import render, standardised
 from corrfd.training.bank import bank_windows
 from corrfd.training.corpus import Corpus
-from corrfd.training.shots import Clutter, Jitter, in_shot, landmarks_in_shot, shoot
+from corrfd.training.shots import Jitter, Mined, in_shot, landmarks_in_shot, shoot
 
 OUTPUTS = 16
-_CLUTTER_JITTER = Jitter(0.04, 0.06, 0.12)
 _HARDEST = 0.25  # errors past this count no more: some "clutter" is a face that nobody labelled
 
 
@@ -29,6 +28,8 @@ class NetPlan:
     batch: int = 192
     face_share: float = 0.4
     """Of each batch. A net that sees nothing but faces learns only where their eyes are."""
+    at_peaks: bool = True
+    """Cut faces where the stages before found them, as clutter is, rather than at their labels."""
     strength: float = 1.0
     rate: float = 4e-3
     decay: float = 0.1
@@ -46,23 +47,28 @@ class Batch:
 
 
 class Lessons:
-    """`errors` holds the net's last error on each face and then on each piece of clutter."""
+    """Rows are places to cut a patch at: first the faces, then the clutter. `errors` has the last error on each."""
 
-    def __init__(self, corpus: Corpus, bank: Bank, plan: NetPlan, clutter: Clutter | None) -> None:
+    def __init__(self, corpus: Corpus, bank: Bank, plan: NetPlan, mined: Mined | None) -> None:
         self._corpus, self._bank, self._plan = corpus, bank, plan
         faces = corpus.faces
-        self._faces = len(faces.images)
-        self._images, self._places = faces.images, faces.places
-        self._frequency = faces.trust[:, 2]
-        self.errors = np.full(self._faces, _HARDEST / 4, np.float32)
-        if clutter is None:
+        self._owners = np.arange(len(faces.images))
+        self._images, self._places, self._frequency = faces.images, faces.places, faces.trust[:, 2]
+        errors = np.zeros(0)
+        if mined is None:
             has_eyes = np.isfinite(faces.points[:, :2]).all(axis=(1, 2))
             self._frequency = faces.trust[:, 1] * has_eyes * np.minimum(faces.places[:, 2] / 50, 1)
         else:
-            self._images = np.concatenate([faces.images, clutter.images])
-            self._places = np.concatenate([faces.places, clutter.places])
-            rank = clutter.scores.argsort().argsort() / len(clutter.scores)
-            self.errors = np.concatenate([self.errors, (_HARDEST / 4 * rank**6).astype(np.float32)])
+            false = mined.faces < 0
+            if plan.at_peaks:
+                self._owners = mined.faces[~false]
+                self._images, self._places = mined.images[~false], mined.places[~false]
+                self._frequency = self._frequency[self._owners] / np.bincount(self._owners)[self._owners]
+            self._images = np.concatenate([self._images, mined.images[false]])
+            self._places = np.concatenate([self._places, mined.places[false]])
+            errors = (mined.scores[false].argsort().argsort() / false.sum()) ** 6
+        self._faces = len(self._owners)
+        self.errors = (_HARDEST / 4 * np.concatenate([np.ones(self._faces), errors])).astype(np.float32)
 
     def draw(self, batches: int, rng: np.random.Generator) -> np.ndarray:
         """The rows of some batches, as (batches, N)."""
@@ -84,8 +90,9 @@ class Lessons:
     def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Batch:
         plan, corpus = self._plan, self._corpus
         own, others = rows[rows < self._faces], rows[rows >= self._faces]
-        places = self._places[own]
-        shots = shoot(self._images[own], places, plan.jitter, rng)
+        shots = shoot(self._images[own], self._places[own], plan.jitter, rng)
+        own = self._owners[own]
+        places = corpus.faces.places[own]
         targets, weights = np.zeros((2, len(rows), OUTPUTS), np.float32)
         count = len(own)
         targets[:count, LOGIT] = 1
@@ -98,9 +105,7 @@ class Lessons:
         if len(others):
             weights[:, LOGIT], weights[:count, PLACE] = 1, trust[:, :1]
 
-        shots = np.concatenate(
-            [shots, shoot(self._images[others], self._places[others], _CLUTTER_JITTER, rng)]
-        )
+        shots = np.concatenate([shots, shoot(self._images[others], self._places[others], plan.jitter, rng)])
         if plan.span:
             inputs = standardised(
                 render(corpus, shots, (plan.side, plan.side), plan.side / plan.span, plan.strength, rng)

@@ -1,6 +1,5 @@
 """Where training patches are cut: near labelled faces, and at the false peaks of the model so far."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,9 @@ from corrfd.detection.places import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.training.corpus import Corpus, Report
 
-_FACE_IOU, _CROWD_IOU = 0.27, 0.15  # a peak that overlaps less is background
+_FACE_IOU = 0.42  # a peak that overlaps a face more has found it
+_CLUTTER_IOU, _CROWD_IOU = 0.27, 0.15  # a peak that overlaps everything less is clutter
+_SMALLEST = 22  # pixels; smaller faces in the research data are marked as crowd
 
 
 @dataclass(frozen=True)
@@ -51,37 +52,46 @@ def landmarks_in_shot(shots: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Clutter:
-    """Peaks that are not faces."""
+class Mined:
+    """The peaks that passed all of a model's stages, one row each."""
 
     images: np.ndarray
     places: np.ndarray
     scores: np.ndarray
     """The last stage's logit, or the bank's value where there is no stage."""
+    faces: np.ndarray
+    """The row of `Corpus.faces` that a peak has found, or -1 for clutter."""
     cells: int
-    """How many cells were searched to find them."""
+    """How many cells were searched for clutter."""
+
+    def threshold(self, peaks_per_cell: float) -> float:
+        """The score that this much of the clutter reaches."""
+        scores = -np.sort(-self.scores[self.faces < 0])
+        return float(scores[min(round(self.cells * peaks_per_cell), len(scores) - 1)]) if len(scores) else 0.0
 
 
 def mine(
-    model: Cascade,
-    corpus: Corpus,
-    images: Sequence[int] | np.ndarray,
-    rng: np.random.Generator,
-    report: Report,
-    smallest: float = 22,
-) -> Clutter:
-    """The false peaks that pass all of a model's stages. Each visit to an image searches it at new scales."""
+    model: Cascade, corpus: Corpus, images: np.ndarray, rng: np.random.Generator, report: Report
+) -> Mined:
+    """Search some images, each time at new scales. Peaks that are neither face nor clutter are left out."""
     found, cells = [], 0
     for done, image in enumerate(images):
-        report("mining false peaks", done, len(images))
-        example = corpus.examples[image]
-        scan = model.bank.scan(example.grey, smallest * rng.uniform(1, 1.6), Stopwatch())
+        report("mining peaks", done, len(images))
+        labels, grey, trust = corpus.examples[image]
+        real = np.flatnonzero(~labels.crowd)
+        smallest = (
+            _SMALLEST if trust.complete else max(0.6 * labels.boxes[real, 3].min(initial=1e3), _SMALLEST)
+        )
+        scan = model.bank.scan(grey, smallest * rng.uniform(1, 1.6 if trust.complete else 1.26), Stopwatch())
         sifting = model.sift(scan, model.stages)
         places = sifting.places[sifting.alive]
         scores = (sifting.logits[-1] if model.stages else scan.values)[sifting.alive]
-        limits = np.where(example.labels.crowd, _CROWD_IOU, _FACE_IOU)
-        false = (iou(to_boxes(places), example.labels.boxes) < limits).all(axis=1)
-        found.append((np.full(false.sum(), image), places[false], scores[false]))
-        cells += int(scan.layout.places[:, 2:].prod(axis=1).sum())
-    owners, places, scores = map(np.concatenate, zip(*found, strict=True))
-    return Clutter(owners, places, scores, cells)
+        overlaps = iou(to_boxes(places), labels.boxes)
+        clutter = (overlaps < np.where(labels.crowd, _CROWD_IOU, _CLUTTER_IOU)).all(axis=1) & trust.complete
+        nearest = np.column_stack([np.full(len(places), _FACE_IOU), overlaps[:, real]]).argmax(axis=1) - 1
+        faces = np.where(nearest < 0, -1, nearest + np.searchsorted(corpus.faces.images, image))
+        keep = clutter | (faces >= 0)
+        found.append((np.full(keep.sum(), image), places[keep], scores[keep], faces[keep]))
+        cells += int(scan.layout.places[:, 2:].prod(axis=1).sum()) * trust.complete
+    owners, places, scores, faces = map(np.concatenate, zip(*found, strict=True))
+    return Mined(owners, places, scores, faces, cells)

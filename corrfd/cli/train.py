@@ -1,0 +1,131 @@
+"""`corrfd train`: make a model file."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from corrfd.cli.options import min_face_option, model_option, overwrite_option
+from corrfd.cli.progress import Progress
+from corrfd.cli.status import say
+from corrfd.errors import InputError
+from corrfd.settings import Settings
+
+if TYPE_CHECKING:
+    from corrfd.detection.model import Model
+    from corrfd.training.corpus import Report
+
+
+@click.command()
+@click.argument(
+    "paths", metavar="DATA...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+@click.option(
+    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The model file to write."
+)
+@click.option(
+    "--design",
+    metavar="NAME",
+    help="Train from scratch: faces (needs PyTorch); a grey bank of matched, sdf, mvsdf, mace, otf, umace, mach,"
+    " asef or mosse filters; or the cascade 5HF, 12HF, 12GF or 5HF+12GF.",
+)
+@click.option("--labels", type=click.Path(exists=True, dir_okay=False), help="A video's MOTChallenge file.")
+@model_option
+@min_face_option
+@click.option(
+    "--method", type=click.Choice(["ncc", "psr"]), default="ncc", help="How a grey bank picks its peak."
+)
+@click.option(
+    "--effort",
+    type=click.FloatRange(0.001, 100),
+    default=1.0,
+    help="Scales the length of training for faces.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0)
+@overwrite_option
+def train(
+    paths: tuple[Path, ...],
+    output: Path,
+    design: str | None,
+    labels: str | None,
+    model: str,
+    min_face: float,
+    method: str,
+    effort: float,
+    seed: int,
+    overwrite: bool,
+) -> None:
+    """Train a model for one camera, or from scratch.
+
+    Without --design, DATA is a video or COCO labels from one setting, and --model is adapted to it.
+    With --design, DATA is COCO files, or folders of them.
+    """
+    from corrfd.detection.model import save_model
+    from corrfd.files import check_output
+
+    check_output(output, overwrite=overwrite)
+    if output.exists() and any(output.samefile(path) for path in (*paths, *filter(None, [labels]))):
+        raise InputError(f"{output} is an input: choose another name for the model")
+    if design is None:
+        from corrfd.training.camera import train_for_camera
+
+        if len(paths) > 1:
+            raise InputError(
+                "training for one camera takes one video or label file; from scratch, give --design"
+            )
+        with _reporting() as report:
+            settings = Settings(model, min_face)
+            result = train_for_camera(
+                paths[0], output, settings, labels=labels, seed=seed, report=report, overwrite=overwrite
+            )
+        click.echo(result)
+        return
+    if labels:
+        raise InputError("--labels goes with a video, and --design with COCO labels: give one of the two")
+    with _reporting() as report:
+        trained = _from_scratch(
+            design, paths, output.with_name(f"{output.name}.work"), method, effort, seed, report
+        )
+    save_model(trained, output, overwrite=overwrite)
+    say(f"wrote {output}")
+
+
+def _from_scratch(
+    design: str, paths: tuple[Path, ...], work: Path, method: str, effort: float, seed: int, report: "Report"
+) -> "Model":
+    from corrfd.papers.designs import DESIGNS
+    from corrfd.papers.popovici import training as popovici
+    from corrfd.papers.teli import training as teli
+    from corrfd.training.dataset import load_examples
+    from corrfd.training.recipe import train_cascade
+
+    if design.lower() in (name.lower() for name in DESIGNS):
+        return teli.train_bank(paths, design, method=method, seed=seed, progress=report)
+    if design.upper() in popovici.VARIANTS:
+        return popovici.train_cascade(paths, design, seed=seed, progress=report)
+    if design.lower() != "faces":
+        raise InputError(
+            f"--design must be one of {', '.join(['faces', *DESIGNS, *popovici.VARIANTS])}, not {design!r}"
+        )
+    if not find_spec("torch"):
+        raise InputError('--design faces needs PyTorch: in corrfd\'s folder, run  pip install ".[train]"')
+    return train_cascade(load_examples(paths, report), work, seed=seed, effort=effort, report=report)
+
+
+@contextmanager
+def _reporting() -> Iterator["Report"]:
+    """A bar for each piece of work in turn."""
+    with ExitStack() as stack:
+        bars: dict[str, Progress] = {}
+
+        def report(description: str, done: int, total: int) -> None:
+            if description not in bars:
+                stack.close()
+                bars.clear()
+                bars[description] = stack.enter_context(Progress(description, total or None))
+            bars[description].advance(done=done)
+
+        yield report

@@ -1,0 +1,81 @@
+"""Running a detector over a labelled set, and the figures that sum it up."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from time import perf_counter
+
+import numpy as np
+
+from corrfd.detection.detector import Detector
+from corrfd.detection.results import Face
+from corrfd.evaluation.detection import FALSE_ALARMS_PER_IMAGE, MATCH_IOU, Outcome, judge
+from corrfd.images import to_grey
+from corrfd.labels import LabelledImage
+from corrfd.sources import read_image
+
+_GROUPS = ("yaw", "atypical_pose", "occlusion", "illumination")  # annotation fields that recall is split by
+_MOST_VALUES = 15
+
+
+def rules_for(name: str, images: int) -> tuple[float, int]:
+    """The IoU of a match and the false alarms allowed, for a set of this name and size.
+
+    Pointing'04 ("pose") has loose boxes, and CMU/MIT is by custom read at 50 false alarms.
+    """
+    allowed = 50 if name == "cmu-mit" else int(images * FALSE_ALARMS_PER_IMAGE + 1e-9)
+    return 0.25 if name == "pose" else MATCH_IOU, allowed
+
+
+def evaluate_images(
+    detector: Detector, images: Iterable[LabelledImage], min_iou: float = MATCH_IOU
+) -> tuple[Outcome, float]:
+    """The outcome at every threshold, and the median seconds that `detect` takes at the detector's own."""
+    seconds = []
+
+    def results() -> Iterator[tuple[LabelledImage, np.ndarray, list[Face]]]:
+        for image in images:
+            picture = read_image(image.path)
+            started = perf_counter()
+            detector.detect(picture)
+            seconds.append(perf_counter() - started)
+            yield image, to_grey(picture), detector.search(picture, threshold=0.0).faces
+
+    return judge(results(), min_iou), float(np.median(seconds))
+
+
+def summarise(outcome: Outcome, allowed: int, threshold: float) -> dict[str, float]:
+    """The figures of a set, less those that it has no labels for."""
+    faces = outcome.faces
+    groups = defaultdict(list)
+    for face in faces:
+        assert face.index is not None
+        for field in _GROUPS:
+            groups[field, str(face.image.attributes[face.index].get(field, 0))].append(face)
+    values = {
+        field: sorted((value for name, value in groups if name == field), key=_by_number) for field in _GROUPS
+    }
+    figures = {
+        "images": outcome.images,
+        "faces": len(faces),
+        "false_alarms_allowed": allowed,
+        "recall": outcome.recall(allowed),
+        "dark": outcome.recall(allowed, outcome.dark()),
+        "eyes": outcome.eyes(),
+        **{
+            f"recall_at_{field}={value}": outcome.recall(allowed, groups[field, value])
+            for field in _GROUPS
+            if 1 < len(values[field]) <= _MOST_VALUES
+            for value in values[field]
+        },
+        "threshold": threshold,
+        "recall_at_threshold": sum(face.score >= threshold for face in faces) / len(faces)
+        if faces
+        else math.nan,
+        "false_alarms_at_threshold": sum(alarm.score >= threshold for alarm in outcome.false_alarms),
+    }
+    return {name: value for name, value in figures.items() if not math.isnan(value)}
+
+
+def _by_number(text: str) -> tuple[float, str]:
+    return (int(text), "") if text.removeprefix("-").isdecimal() else (math.inf, text)
