@@ -10,7 +10,7 @@ from corrfd.detection.results import Level
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.features.channels import CHANNELS
 from corrfd.features.patches import Octaves
-from corrfd.features.pyramid import Layout, channel_atlas, lay_out
+from corrfd.features.pyramid import LEVELS_PER_OCTAVE, Layout, channel_atlas, lay_out
 from corrfd.jit import kernel
 from corrfd.simd import LANES, element, load_between, maximum, store_first
 
@@ -36,7 +36,13 @@ class Bank:
     """(K, 9, rows, columns) filters for a face `face` pixels high; they answer 1 to a face and 0 to the rest."""
 
     def __init__(
-        self, names: tuple[str, ...], filters: np.ndarray, offsets: np.ndarray, face: float, threshold: float
+        self,
+        names: tuple[str, ...],
+        filters: np.ndarray,
+        offsets: np.ndarray,
+        face: float,
+        threshold: float,
+        per_octave: float = LEVELS_PER_OCTAVE,
     ) -> None:
         count, depth, rows, columns = filters.shape
         if not (0 < count <= MAX_FILTERS and len(set(names)) == count and offsets.shape == (count,)):
@@ -47,18 +53,27 @@ class Bank:
             )
         if not 8 <= face <= 64:
             raise ValueError(f"a bank's face is 8 to 64 pixels high, not {face}")
+        if not 1 <= per_octave <= 8:
+            raise ValueError(f"a bank searches 1 to 8 levels an octave, not {per_octave}")
         self.names = names
         self.filters = filters.astype(np.float32)
         self.offsets = offsets.astype(np.float32)
         self.face = face
         self.threshold = threshold
+        self.per_octave = per_octave
         self._correlate = Correlator(self.filters)
 
     def scan(self, grey: np.ndarray, min_face: float, watch: Stopwatch) -> Scan:
         octaves = Octaves(grey)
         correlate = self._correlate
         layout = lay_out(
-            grey.shape, len(octaves.table), min_face, self.face, correlate.anchor, correlate.step
+            grey.shape,
+            len(octaves.table),
+            min_face,
+            self.face,
+            correlate.anchor,
+            correlate.step,
+            self.per_octave,
         )
         channels = channel_atlas(octaves, layout)
         watch.lap("channels")

@@ -17,6 +17,7 @@ from corrfd.detection.places import distinct, to_boxes
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Face, Peak, Search, Trace
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.detection.verifier import EYES, LOGIT, Stage, correct
+from corrfd.features.pyramid import LEVELS_PER_OCTAVE
 
 _SAME_FACE = 0.3, 0.65  # the IoU, or the share of one inside the other, past which two boxes are one face
 _USUAL_EYES = np.array([-0.18, -0.11, 0.18, -0.11], np.float32)
@@ -178,7 +179,12 @@ class Cascade:
                 arrays[f"net{n}.{k}.weights"], arrays[f"net{n}.{k}.bias"] = layer.weights, layer.bias
         described = [vars(stage) | {"network": networks.index(stage.network)} for stage in stages]
         header = {
-            "bank": {"names": bank.names, "face": bank.face, "threshold": bank.threshold},
+            "bank": {
+                "names": bank.names,
+                "face": bank.face,
+                "threshold": bank.threshold,
+                "per_octave": bank.per_octave,
+            },
             "networks": [{"side": n.side, "strides": [layer.stride for layer in n.layers]} for n in networks],
             "stages": described[: len(self.stages)],
             "eyes": described[-1] if self.eyes else None,
@@ -198,6 +204,7 @@ class Cascade:
             arrays["bank.offsets"],
             _number(about["face"]),
             _number(about["threshold"]),
+            _number(about.get("per_octave", LEVELS_PER_OCTAVE)),
         )
         networks = [
             Network(

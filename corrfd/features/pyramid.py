@@ -44,6 +44,7 @@ def lay_out(
     face: float,
     gap: tuple[int, int],
     tile: tuple[int, int],
+    per_octave: float = LEVELS_PER_OCTAVE,
 ) -> Layout:
     """Plan the levels that bring faces from `min_face` up to `face` pixels high.
 
@@ -51,7 +52,7 @@ def lay_out(
     """
     height, width = shape
     sizes, scales, octaves = [], [], []
-    face_height = min_face * 2 ** (0.5 / LEVELS_PER_OCTAVE)  # a level serves the faces around its own size
+    face_height = min_face * 2 ** (0.5 / per_octave)  # a level serves the faces around its own size
     while not sizes or face_height < _LARGEST_FACE * min(shape):
         step = face_height / face
         octave = octave_for(step, octave_count)
@@ -61,7 +62,7 @@ def lay_out(
         sizes.append((rows, columns))
         scales.append((covered[1] / columns, covered[0] / rows, face_height))
         octaves.append(octave)
-        face_height *= 2 ** (1 / LEVELS_PER_OCTAVE)
+        face_height *= 2 ** (1 / per_octave)
 
     narrowest = math.ceil(sizes[0][1] / tile[1])
     widths = {narrowest, narrowest + 1, round(narrowest * 1.7), round(narrowest * 2), round(narrowest * 2.5)}
