@@ -19,7 +19,7 @@ MAX_FILTERS, MAX_SIDE = 64, 15
 
 @dataclass(frozen=True)
 class Scan:
-    """The bank's work on one frame. The last three arrays have a row for each peak."""
+    """The bank's work on one frame. The last four arrays have a row for each peak."""
 
     octaves: Octaves
     layout: Layout
@@ -29,6 +29,8 @@ class Scan:
     """Level, filter, and row and column in the atlas."""
     places: np.ndarray
     """x, y, size and shape (see `corrfd.detection.places`), with the position interpolated between cells."""
+    centres: np.ndarray
+    """x and y of the cell itself."""
     values: np.ndarray
 
 
@@ -100,14 +102,14 @@ class Bank:
 @kernel
 def _find_peaks(
     surfaces: np.ndarray, offsets: np.ndarray, levels: np.ndarray, scales: np.ndarray, threshold: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """The cells where the best filter passes the threshold and beats the best filter of all eight neighbours."""
     count, height, width = surfaces.shape
     most = 0
     for level in range(len(levels)):
         most += (levels[level, 2] + 1) // 2 * ((levels[level, 3] + 1) // 2)
     cells, places = np.empty((most, 4), np.int64), np.empty((most, 4), np.float32)
-    values = np.empty(most, np.float32)
+    centres, values = np.empty((most, 2), np.float32), np.empty(most, np.float32)
     found = 0
     for level in range(len(levels)):
         top, left, rows, columns = levels[level, 0], levels[level, 1], levels[level, 2], levels[level, 3]
@@ -146,11 +148,13 @@ def _find_peaks(
                 top + row,
                 left + column,
             )
-            places[found, 0] = (column + 0.5 + dx) * scales[level, 0]
-            places[found, 1] = (row + 0.5 + dy) * scales[level, 1]
+            centres[found, 0] = (column + 0.5) * scales[level, 0]
+            centres[found, 1] = (row + 0.5) * scales[level, 1]
+            places[found, 0] = centres[found, 0] + dx * scales[level, 0]
+            places[found, 1] = centres[found, 1] + dy * scales[level, 1]
             places[found, 2], places[found, 3], values[found] = scales[level, 2], 0, value
             found += 1
-    return cells[:found], places[:found], values[:found]
+    return cells[:found], places[:found], centres[:found], values[:found]
 
 
 @kernel

@@ -44,7 +44,7 @@ class Sifting:
 
 @dataclass(frozen=True)
 class Cascade:
-    """A stage that has the same net as the one before it takes a second look, and the two are averaged."""
+    """A stage that has the same net as the one before it takes a second look, and the two boxes are blended."""
 
     kind: ClassVar[str] = "cascade"
 
@@ -111,9 +111,13 @@ class Cascade:
             if not len(alive):
                 continue
             outputs = stage.look(self.bank, scan, alive, places)
+            if not stage.span:
+                places[alive, :2] = scan.centres[alive]  # where its window was
             again = n > 0 and stage.network is stages[n - 1].network
             correct(places, alive, outputs, stage.span < 0, 0.6 if again else 1.0)
-            verdicts = (outputs[:, LOGIT] + logits[n - 1, alive]) / 2 if again else outputs[:, LOGIT]
+            verdicts = outputs[:, LOGIT]
+            if n:
+                verdicts = verdicts + stage.carry * (logits[n - 1, alive] - verdicts)
             logits[n, alive] = verdicts
             passed = verdicts >= stage.threshold
             alive = alive[passed]
@@ -226,9 +230,8 @@ class Cascade:
             )
             if not fits:
                 raise ValueError(f"the net of stage {about['name']!r} does not fit its input")
-            return Stage(
-                str(about["name"]), network, span, _number(about["threshold"]), _number(about["overlap"])
-            )
+            numbers = (_number(about.get(key, 0)) for key in ("threshold", "overlap", "carry"))
+            return Stage(str(about["name"]), network, span, *numbers)
 
         stages = tuple(map(stage, header["stages"]))
         gain, offset = map(_number, header["calibration"])

@@ -24,6 +24,8 @@ class Stage:
     """The logit that a peak needs to go on."""
     overlap: float = 1.0
     """Of peaks that overlap by a higher IoU than this, only the best goes on."""
+    carry: float = 0.0
+    """The share of this stage's logit that is the stage before's; the rest is its own net's."""
 
     def look(self, bank: Bank, scan: Scan, peaks: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The net's outputs for these peaks of a scan, whose present places are `places[peaks]`."""

@@ -106,7 +106,7 @@ def fit(plan: NetPlan, lessons: Lessons, seed: int, checkpoint: Path, report: Re
                     {"step": first, "errors": torch.from_numpy(lessons.errors), "states": states}, temporary
                 )
             saved_at = time.monotonic()
-        report(f"training the {plan.name} net", first, plan.steps)
+        report(f"training the {plan.name}", first, plan.steps)
         rng = np.random.default_rng([seed, first])
         for step, rows in enumerate(lessons.draw(min(_ROUND, plan.steps - first), rng), first):
             batch = lessons.batch(rows, rng)

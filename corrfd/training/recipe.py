@@ -27,59 +27,78 @@ FEWEST_FACES = 20
 class StagePlan:
     net: NetPlan
     visits: float
-    """How many times each image is searched for false peaks to train on."""
+    """How many times each image is searched for peaks to train on."""
     overlap: float
     peaks_per_cell: float
-    """The false peaks that may go on, per cell searched. This sets the threshold, and so the time."""
+    """The clutter that goes on to train the next stage, per cell searched."""
 
 
 STAGES = (
     StagePlan(
-        NetPlan("cells", 1, 0, ((1, 1, 32), (1, 1, 32)), Jitter(0.07, 0.13), 8000, 384, strength=0.6),
-        0.5,
-        0.55,
-        5e-3,
-    ),
-    StagePlan(
         NetPlan(
-            "small",
-            24,
-            1.5,
-            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64)),
-            Jitter(0.08, 0.14),
-            20000,
-            strength=0.8,
+            "cell net",
+            1,
+            0,
+            ((1, 1, 64), (1, 1, 32)),
+            Jitter(0.045, 0.03, 0.1),
+            8000,
+            384,
+            strength=0.35,
+            rate=8e-3,
         ),
-        2,
-        0.5,
-        8e-4,
+        visits=1,
+        overlap=0.55,
+        peaks_per_cell=0.01,
     ),
     StagePlan(
         NetPlan(
-            "large",
+            "small net",
+            28,
+            1.55,
+            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (2, 1, 64)),
+            Jitter(0.035, 0.05, 0.13),
+            16000,
+            256,
+            strength=0.45,
+            rate=7e-3,
+            decay=0.05,
+        ),
+        visits=1.5,
+        overlap=0.5,
+        peaks_per_cell=0.004,
+    ),
+    StagePlan(
+        NetPlan(
+            "large net",
             48,
             1.85,
             ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (3, 1, 64), (3, 1, 96), (3, 1, 128)),
-            Jitter(0.06, 0.11),
-            60000,
+            Jitter(0.05, 0.09),
+            55000,
+            strength=0.8,
+            rate=5e-3,
+            decay=0.05,
         ),
-        6,
-        0.45,
-        6e-5,
+        visits=3,
+        overlap=0.45,
+        peaks_per_cell=2e-4,
     ),
 )
 EYES = NetPlan(
-    "eyes",
+    "eye net",
     40,
     1.1,
     ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (3, 1, 128)),
     Jitter(0.04, 0.07),
-    15000,
+    12000,
     128,
     face_share=1.0,
-    strength=0.6,
+    strength=0.5,
     regression=3.0,
 )
+# For each stage of the finished model: its `carry`, and the clutter per cell that it lets through.
+# These trade recall for time, and need no retraining.
+BUDGET = ((0.0, 5e-3), (0.3, 8e-4), (0.1, 1e-4))
 
 
 def train_cascade(
@@ -106,7 +125,7 @@ def train_cascade(
     def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
         # A file's name depends on all that led to it, so other data or options never resume from it.
         digest.update(repr((plan, seed, effort)).encode())
-        path = work / f"{name}-{digest.hexdigest()[:12]}.npz"
+        path = work / f"{name.split()[0]}-{digest.hexdigest()[:12]}.npz"
         if not path.exists():
             save_model(make(np.random.default_rng([seed, *name.encode()]), path.with_suffix(".pt")), path)
             path.with_suffix(".pt").unlink(missing_ok=True)
@@ -123,8 +142,9 @@ def train_cascade(
     model = step("bank", bank, lambda rng, _: Cascade(train_bank(corpus, bank, rng, report)))
     for plan in STAGES:
         model = step(plan.net.name, plan, partial(add_stage, model, corpus, _scaled(plan, effort), report))
+    model = apply_budget(model, corpus, BUDGET, np.random.default_rng(seed), report)
     last = model.stages[-1]
-    second_look = Stage("second look", last.network, -last.span)
+    second_look = Stage("second look", last.network, -last.span, carry=0.5)
     model = replace(model, stages=(*model.stages, second_look))
     if np.isfinite(corpus.faces.points[:, :2]).all(axis=(1, 2)).sum() >= FEWEST_FACES:
         eyes = replace(EYES, steps=math.ceil(EYES.steps * effort))
@@ -148,28 +168,46 @@ def add_stage(
     """The model with one more stage, trained on the false peaks that the model lets through."""
     from corrfd.training.fitting import fit
 
-    images = np.resize(rng.permutation(corpus.complete), math.ceil(plan.visits * len(corpus.complete)))
-    # Laxer thresholds give the net more varied clutter than it will meet.
-    lax = replace(
-        model, stages=tuple(replace(stage, threshold=stage.threshold - 0.7) for stage in model.stages)
-    )
-    clutter = mine(lax, corpus, images, rng, report)
-    if not len(clutter.scores):
-        raise InputError(f"the images have too little background to train the {plan.net.name} net on")
-    network = fit(
-        plan.net,
-        Lessons(corpus, model.bank, plan.net, clutter),
-        int(rng.integers(1 << 31)),
-        checkpoint,
-        report,
-    )
-
+    everything = len(corpus.examples)
+    images = np.resize(rng.permutation(everything), math.ceil(plan.visits * everything))
+    mined = mine(model, corpus, images, rng, report)
+    if (mined.faces < 0).all() or (mined.faces >= 0).all():
+        raise InputError(
+            f"the images have too few faces or too little background to train the {plan.net.name}"
+        )
+    lessons = Lessons(corpus, model.bank, plan.net, mined)
+    network = fit(plan.net, lessons, int(rng.integers(1 << 31)), checkpoint, report)
     stage = Stage(plan.net.name, network, plan.net.span, overlap=plan.overlap)
-    left = mine(replace(model, stages=(*model.stages, stage)), corpus, images[:600], rng, report)
-    allowed = round(left.cells * plan.peaks_per_cell)
-    if allowed < len(left.scores):
-        stage = replace(stage, threshold=min(float(-np.sort(-left.scores)[allowed]), 0.0))
-    return replace(model, stages=(*model.stages, stage))
+    return _admit(model, stage, plan.peaks_per_cell, corpus, rng, report)
+
+
+def apply_budget(
+    model: Cascade,
+    corpus: Corpus,
+    budget: Sequence[tuple[float, float]],
+    rng: np.random.Generator,
+    report: Report,
+) -> Cascade:
+    result = replace(model, stages=())
+    for stage, (carry, peaks_per_cell) in zip(model.stages, budget, strict=True):
+        result = _admit(result, replace(stage, carry=carry), peaks_per_cell, corpus, rng, report)
+    return result
+
+
+def _admit(
+    model: Cascade,
+    stage: Stage,
+    peaks_per_cell: float,
+    corpus: Corpus,
+    rng: np.random.Generator,
+    report: Report,
+) -> Cascade:
+    """The model with one more stage, whose threshold lets this much clutter through."""
+    unlimited = replace(model, stages=(*model.stages, replace(stage, threshold=Stage.threshold)))
+    left = mine(unlimited, corpus, rng.permutation(corpus.complete)[:400], rng, report)
+    return replace(
+        model, stages=(*model.stages, replace(stage, threshold=min(left.threshold(peaks_per_cell), 0.0)))
+    )
 
 
 def add_eyes(
