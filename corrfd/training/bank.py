@@ -67,7 +67,7 @@ def train_bank(corpus: Corpus, plan: BankPlan, rng: np.random.Generator, report:
         for n in range(3):
             report("solving the filters", done * 3 + n, plan.rounds * 3 + 3)
             own = np.concatenate([faces[poses == 2 * n], mirrored(faces[poses == max(2 * n - 1, 0)])])
-            weights[n] = _solve(own if len(own) else faces, clutter, weights[n], steps=4 if done else 1)
+            weights[n] = solve_filter(own if len(own) else faces, clutter, weights[n], steps=4 if done else 1)
         frontal, turned, tilted = weights[:, :-1].reshape(3, CHANNELS, *plan.shape)
         filters = np.array(
             [(frontal + mirrored(frontal)) / 2, mirrored(turned), turned, mirrored(tilted), tilted]
@@ -112,13 +112,23 @@ def _anywhere(corpus: Corpus, count: int, rng: np.random.Generator) -> np.ndarra
     return shoot(images, places, Jitter(0, 0, 0), rng)
 
 
-def _solve(faces: np.ndarray, clutter: np.ndarray, start: np.ndarray, steps: int) -> np.ndarray:
-    """Newton's method on the squared hinge loss, for a filter and its offset. From zero, one step is MOSSE."""
+def solve_filter(
+    faces: np.ndarray,
+    clutter: np.ndarray,
+    start: np.ndarray,
+    steps: int,
+    prior: np.ndarray | float = 0.0,
+    firmness: float = _RIDGE,
+) -> np.ndarray:
+    """Newton's method on the squared hinge loss, for a filter and its offset. From zero, one step is MOSSE.
+
+    The filter is drawn towards `prior`, with a penalty of `firmness` times its squared distance.
+    """
     groups = [
         (x.reshape(len(x), -1), target, weight / len(x))
         for x, target, weight in ((faces, 1, 1.0), (clutter, 0, 2.0))
     ]
-    ridge = np.append(np.full(len(start) - 1, _RIDGE), 0)
+    ridge = np.append(np.full(len(start) - 1, firmness), 0)
 
     def shortfalls(h: np.ndarray) -> list[np.ndarray]:
         return [
@@ -127,11 +137,14 @@ def _solve(faces: np.ndarray, clutter: np.ndarray, start: np.ndarray, steps: int
 
     def loss(h: np.ndarray) -> float:
         errors = zip(shortfalls(h), groups, strict=True)
-        return sum(weight * (np.maximum(e, 0) ** 2).sum() for e, (_, _, weight) in errors) + ridge @ h**2
+        return (
+            sum(weight * (np.maximum(e, 0) ** 2).sum() for e, (_, _, weight) in errors)
+            + ridge @ (h - prior) ** 2
+        )
 
     h = start
     for _ in range(steps):
-        energy, wanted = np.diag(ridge + 1e-9), np.zeros(len(h))
+        energy, wanted = np.diag(ridge + 1e-9), ridge * prior
         for shortfall, (x, target, weight) in zip(shortfalls(h), groups, strict=True):
             active = np.ones(((shortfall >= 0).sum(), len(h)), np.float32)
             active[:, :-1] = x[shortfall >= 0]
