@@ -1,6 +1,7 @@
 """GStreamer's RTSP server on loopback, with a login. It needs the system's Python, which has the bindings.
 
-Usage: rtsp_server.py PORT USER PASSWORD. It prints the port, which is any free one for 0.
+Usage: rtsp_server.py PORT USER PASSWORD VIDEO. It prints the port, which is any free one for 0, and plays
+the H.264 in a Matroska file to each client.
 """
 
 import sys
@@ -11,14 +12,11 @@ gi.require_version("Gst", "1.0")
 gi.require_version("GstRtspServer", "1.0")
 from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
 
-port, user, password = sys.argv[1:]
+port, user, password, video = sys.argv[1:]
 Gst.init(None)
 
 factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch(
-    "videotestsrc is-live=true pattern=ball ! video/x-raw,format=I420,width=160,height=120,framerate=30/1"
-    " ! jpegenc ! rtpjpegpay name=pay0"
-)
+factory.set_launch(f'filesrc location="{video}" ! matroskademux ! rtph264pay name=pay0 pt=96')
 permissions = GstRtspServer.RTSPPermissions()
 permissions.add_permission_for_role("viewer", "media.factory.access", True)
 permissions.add_permission_for_role("viewer", "media.factory.construct", True)

@@ -90,8 +90,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class RtspCamera:
-    def __init__(self):
-        self._port, self._process = 0, None
+    """Plays a Matroska file, as a live stream if the file does not state its length."""
+
+    def __init__(self, video):
+        self._video, self._port, self._process = video, 0, None
         self.resume()
         self.url = f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{self._port}/live"
 
@@ -115,7 +117,9 @@ class RtspCamera:
         ]
         if not Path(command[0]).exists():
             pytest.skip("needs GStreamer's RTSP server under the system's Python")
-        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self._process = subprocess.Popen(
+            [*command, self._video], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
         port = self._process.stdout.readline()
         if not port:
             self.drop()

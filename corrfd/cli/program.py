@@ -66,6 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(arguments: list[str]) -> int:
+    if arguments[:1] != ["train"]:  # the engine's matrices are small, and the cores have other work
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with program.make_context("corrfd", arguments) as context:
             program.invoke(context)

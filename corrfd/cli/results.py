@@ -55,6 +55,8 @@ def deliver(
             frames += 1
             sources += record.frame == 0
             progress.advance(done=record.time if source else sources)
+        if export and not frames:
+            export.abandon()
         if stop.is_set() and not live:
             raise KeyboardInterrupt
     return frames

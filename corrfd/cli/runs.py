@@ -5,20 +5,25 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-import corrfd
 from corrfd.boxes import Box
 from corrfd.cli.overlap import ahead, in_parallel, usable_cores
 from corrfd.cli.results import Results
 from corrfd.cli.status import say
+from corrfd.detection.detector import Detector
 from corrfd.errors import CorrfdError, InputError, SourceError
 from corrfd.export import Record
+from corrfd.images import to_grey
 from corrfd.settings import Settings
 from corrfd.sources import Frame, Source, open_source, read_image
 from corrfd.sources.image_files import image_kind
 from corrfd.sources.stills import Folder
+
+if TYPE_CHECKING:
+    from corrfd.tracking.face_tracker import FaceTracker
 
 _FRAMES_AHEAD = 4
 _MOST_WORKERS = 8  # beyond this they wait for Python's lock
@@ -26,13 +31,12 @@ _MOST_WORKERS = 8  # beyond this they wait for Python's lock
 Job = Callable[[], tuple[Record, np.ndarray] | CorrfdError]
 
 
-def tracked(source: Source, settings: Settings, box: Box | None, stop: threading.Event) -> Results:
+def tracked(source: Source, tracker: "FaceTracker", box: Box | None, stop: threading.Event) -> Results:
     """Track a source. The tracks that are still open end on the last frame's record."""
-    tracker = corrfd.FaceTracker.from_settings(settings, detector=box is None)
-    for count, (frame, last) in enumerate(_marking_last(source)):
-        tracker.update(frame.image, frame.time)
+    for count, (frame, grey, last) in enumerate(_prepared(source)):
+        tracker.update(grey, frame.time)
         if box and count == 0:
-            tracker.follow(frame.image, box)
+            tracker.follow(grey, box)
         tracks, events = list(tracker.tracks), list(tracker.events)
         last = last or stop.is_set()
         yield (
@@ -43,17 +47,18 @@ def tracked(source: Source, settings: Settings, box: Box | None, stop: threading
             return
 
 
-def _marking_last(source: Source) -> Iterator[tuple[Frame, bool]]:
-    """Each frame, and whether it is known to be the last. A file is decoded ahead on another core."""
+def _prepared(source: Source) -> Iterator[tuple[Frame, np.ndarray, bool]]:
+    """Each frame, its grey, and whether it is known to be the last. A file is read ahead on another core."""
+    frames = ((frame, to_grey(frame.image)) for frame in source)
     if source.live:
-        yield from ((frame, False) for frame in source)
+        yield from ((*pair, False) for pair in frames)
         return
-    with closing(ahead(source, _FRAMES_AHEAD)) as frames:
-        frame = next(frames, None)
-        while frame:
-            following = next(frames, None)
-            yield frame, following is None
-            frame = following
+    with closing(ahead(frames, _FRAMES_AHEAD)) as ready:
+        pair = next(ready, None)
+        while pair:
+            following = next(ready, None)
+            yield *pair, following is None
+            pair = following
 
 
 class Batch:
@@ -61,7 +66,7 @@ class Batch:
 
     def __init__(self, settings: Settings, workers: int | None) -> None:
         self.problems: list[str] = []
-        self._detector = corrfd.Detector.from_settings(settings)
+        self._detector = Detector.from_settings(settings)
         self._workers = workers or min(usable_cores(), _MOST_WORKERS)
 
     def one(self, source: Source, stop: threading.Event) -> Results:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import corrfd
 from corrfd.boxes import Box
 from corrfd.cli.options import (
     BoxType,
@@ -50,6 +51,7 @@ def track(
     from corrfd.sources import open_source
 
     with open_source(source, reconnect=reconnect) as opened:
-        run = partial(tracked, opened, settings, box)
+        tracker = corrfd.FaceTracker.from_settings(settings, detector=box is None)
+        run = partial(tracked, opened, tracker, box)
         frames = deliver(run, opened, output, overwrite=overwrite, overlays=overlays)
     context.exit(exit_status(frames, opened.problems))

@@ -52,7 +52,7 @@ class VideoWriter:
             self._start = record.time
             self._begin(image)
         picture = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(np.asarray(image, np.uint8), "bgr24"),
+            av.VideoFrame.from_numpy_buffer(self._padded(image), "bgr24"),
             self._video.width,
             self._video.height,
             "yuv420p",
@@ -86,6 +86,13 @@ class VideoWriter:
             if first:
                 self._audio = self._container.add_stream("aac", first.rate, layout=first.layout.name)
                 self._audio.bit_rate = 96_000 * first.layout.nb_channels
+
+    def _padded(self, image: np.ndarray) -> np.ndarray:
+        """An image with the black bars that give it the video's shape."""
+        height, width = image.shape[:2]
+        aspect = self._video.width / self._video.height
+        x, y = max(round(height * aspect) - width, 0) // 2, max(round(width / aspect) - height, 0) // 2
+        return cv2.copyMakeBorder(image, y, y, x, x, cv2.BORDER_CONSTANT) if x or y else image
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._video.encode(picture):

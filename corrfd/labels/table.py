@@ -66,7 +66,7 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: 
 def _cells(text: str) -> tuple[list[str], dict[int, list[str]]]:
     """The last line above the numbers, and the rows by their line numbers, less columns that are empty."""
     header: list[str] = []
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for number, line in enumerate(text.splitlines(), 1):
         cells = _split(line)
         if not cells or cells == header:

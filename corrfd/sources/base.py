@@ -47,6 +47,7 @@ class Source(ABC):
         """The files that the frames come from."""
         self.problems: list[str] = []
         """One line for each piece of damage met so far. Each is also logged as a warning."""
+        self._reported: set[str] = set()
         self._closed = threading.Event()
 
     @property
@@ -68,7 +69,8 @@ class Source(ABC):
         self.close()
 
     def _report(self, problem: str) -> None:
-        if problem not in self.problems:
+        if problem not in self._reported:
+            self._reported.add(problem)
             self.problems.append(problem)
             log.warning("%s", problem)
 

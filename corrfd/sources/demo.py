@@ -123,7 +123,7 @@ def _sprite(card: _Card) -> tuple[np.ndarray, np.ndarray]:
     """A card on black, and how much of the scene shows through it and its shadow, both as BGR."""
     x, y, w, h = map(int, _CARD)
     colour = np.zeros((h + 2 * y, w + 2 * x, 3), np.uint8)
-    clear = np.full_like(colour, 255)
+    clear: np.ndarray = np.full_like(colour, 255)
     clear[y + 6 : y + h + 6, x + 2 : x + w + 2] = 90
     clear = cv2.GaussianBlur(clear, (0, 0), 6)
     clear[y : y + h, x : x + w] = 0

@@ -38,6 +38,7 @@ class LiveSource(Source):
         self._changed = threading.Condition()
         self._newest: _Arrival | None = None
         self._failure: Exception | None = None
+        self._ended = False
         self._delivered = 0
         self._origin: float | None = None
         self._thread = threading.Thread(target=self._run, name="corrfd-capture", daemon=True)
@@ -45,19 +46,20 @@ class LiveSource(Source):
 
     @abstractmethod
     def _captures(self) -> Iterator[Capture]:
-        """Pictures until the source is closed. Raises `SourceError` when it is gone for good."""
+        """Pictures until the source ends or is closed. Raises `SourceError` when it is gone for good."""
 
     def __iter__(self) -> Iterator[Frame]:
         while True:
             with self._changed:
-                while not (self._newest or self._failure or self._closed.is_set()):
+                while not (self._newest or self._ended or self._closed.is_set()):
                     self._changed.wait(0.2)  # on Windows, Ctrl-C cannot end a wait
                 if self._closed.is_set():
                     return
                 arrival, self._newest = self._newest, None
                 if arrival is None:
-                    assert self._failure
-                    raise self._failure
+                    if self._failure:
+                        raise self._failure
+                    return
                 if self._origin is None:
                     self._origin = arrival.clock
                 index, self._delivered = self._delivered, self._delivered + 1
@@ -77,6 +79,7 @@ class LiveSource(Source):
                     self._newest = _Arrival(capture, time.perf_counter(), datetime.now(UTC))
                     self._changed.notify_all()
         except Exception as error:  # raised again in the reader's thread
-            with self._changed:
-                self._failure = error
-                self._changed.notify_all()
+            self._failure = error
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()

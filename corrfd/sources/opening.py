@@ -13,7 +13,7 @@ from corrfd.sources.image_files import image_kind
 from corrfd.sources.stills import Folder, Pages, StillImage
 from corrfd.sources.stream import Stream
 from corrfd.sources.urls import hide_password, is_url
-from corrfd.sources.video.container import open_container
+from corrfd.sources.video.container import is_download, open_container
 from corrfd.sources.video.file import VideoFile
 
 Spec = str | int | os.PathLike[str]
@@ -46,7 +46,7 @@ def open_source(
     if not is_url(text):
         return _open_path(text)
     container = open_container(text)
-    if container.duration or (container.format.name != "hls" and container.size):
+    if is_download(container):
         return VideoFile(text, source_name(text), container)
     return Stream(text, source_name(text), container, reconnect)
 

@@ -34,13 +34,17 @@ class Stream(LiveSource):
             try:
                 with connection or open_container(self._url) as container:
                     connected = time.monotonic()
-                    for capture in self._decode(container):
+                    length = (container.duration or 0) / av.time_base
+                    played = 0.0
+                    for played, capture in self._decode(container):  # noqa: B007
                         if self.status:
                             log.warning("%s is back", self.name)
                         self.status = deadline = None
                         if time.monotonic() - connected > LONGEST_PAUSE:
                             pause = FIRST_PAUSE
                         yield capture
+                if length and abs(played - length) < 1:
+                    return  # a recording that the server played to its end
                 reason = f"{self.name} ended"
             except av.error.ExitError:
                 reason = f"{self.name} sent nothing for {TIMEOUT:g} s"
@@ -62,7 +66,8 @@ class Stream(LiveSource):
                 return
             connection, pause = None, min(2 * pause, LONGEST_PAUSE)
 
-    def _decode(self, container: InputContainer) -> Iterator[Capture]:
+    def _decode(self, container: InputContainer) -> Iterator[tuple[float, Capture]]:
+        """One connection's pictures, each with the server's time for it."""
         stream = video_stream(container)
         stream.thread_count = 1  # each further thread would hold a frame back
         in_bursts = container.format.name in ("hls", "dash")
@@ -82,4 +87,4 @@ class Stream(LiveSource):
                     self._closed.wait(last_picture + 0.95 / self.fps - time.monotonic())
                 last_picture = time.monotonic()
                 convert = convert or Converter(stream, picture)
-                yield partial(convert, picture)
+                yield picture.time or 0.0, partial(convert, picture)

@@ -131,8 +131,10 @@ def test_a_fault_gets_one_line_and_leaves_no_file(corrfd, tmp_path, arguments, s
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_batch_of_nothing_but_faults_fails(corrfd):
-    done = corrfd("detect", "a.jpg", "b.jpg")
+def test_a_batch_of_nothing_but_faults_fails_and_replaces_nothing(corrfd, tmp_path):
+    (tmp_path / "a.csv").write_text("old")
+    done = corrfd("detect", "a.jpg", "b.jpg", "-o", "a.csv", "--overwrite")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     assert (done.status, len(done.errors)) == (1, 2)
 
 

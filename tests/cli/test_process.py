@@ -74,7 +74,9 @@ def test_ctrl_c_keeps_what_was_written_under_another_name(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_a_live_source_ends_its_tracks(camera, stop):
     with started("track", camera.url) as process:
-        while not (line := json.loads(process.stdout.readline()))["faces"]:
+        while not (line := json.loads(process.stdout.readline() or pytest.fail(process.stderr.read())))[
+            "faces"
+        ]:
             pass
         process.send_signal(stop)
         rest = process.stdout.read()

@@ -19,9 +19,15 @@ def impatient(monkeypatch, caplog):
     wait_until(lambda: all(thread.name != "corrfd-capture" for thread in threading.enumerate()))
 
 
-@pytest.fixture(params=[HttpCamera, RtspCamera])
-def server(request):
-    with request.param() as server:
+@pytest.fixture(scope="module")
+def endless(tmp_path_factory):
+    path = tmp_path_factory.mktemp("rtsp") / "a.mkv"
+    return write_video(path, 1000, options={"tune": "zerolatency"}, container_options={"live": "1"})
+
+
+@pytest.fixture(params=["http", "rtsp"])
+def server(request, endless):
+    with HttpCamera() if request.param == "http" else RtspCamera(endless) as server:
         yield server
 
 
@@ -104,6 +110,13 @@ def test_a_slow_reader_gets_the_newest_frame(http):
         http.drop()
         source._thread.join()
         assert number_of(next(frames).image) == http.sent - 1
+
+
+def test_a_recording_played_over_rtsp_drops_frames_for_a_slow_reader_and_ends(tmp_path):
+    video = write_video(tmp_path / "a.mkv", 50, options={"tune": "zerolatency"})
+    with RtspCamera(video) as server, open_source(server.url) as source:
+        source._thread.join(30)
+        assert [number_of(frame.image) for frame in source] == [49]
 
 
 def test_a_video_on_a_server_is_read_whole(http, tmp_path):

@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 from fractions import Fraction
 
@@ -277,3 +279,15 @@ def test_real_awkward_videos(data, name, count, size):
         assert (frames[0].time, frames[0].image.shape[1::-1]) == (0, size)
         assert (source.frame_count, source.problems) == (count, [])
         assert all(same(source.read(n), frames[n]) for n in (count - 1, count // 2, 1))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts open files in /proc")
+def test_opening_and_seeking_again_and_again_leaks_nothing(samples):
+    def held():
+        return len(os.listdir("/proc/self/fd")), threading.active_count()
+
+    before = held()
+    for turn in range(60):
+        with open_source(samples[turn % 4]) as source:
+            assert [number_of(source.read(n).image) for n in (25, 24, 3, 13)] == [25, 24, 3, 13]
+    assert all(now <= then for now, then in zip(held(), before, strict=True))

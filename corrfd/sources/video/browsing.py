@@ -43,7 +43,8 @@ class Browser:
         if found is None:  # with several threads, damage takes the frames next to it along
             self._restart(number, threads=1)
             found = self._advance(number)
-        if went_back:
+        # A jump that lands just after a key frame has few frames behind it to step back through.
+        if went_back or (number - _KEPT_ON_A_JUMP // 2) not in self._cache:
             self._rewind(number)
         return found
 

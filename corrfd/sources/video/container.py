@@ -68,6 +68,17 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return cast(av.VideoStream, best if best in moving else next(iter(moving), None))
 
 
+def is_download(container: InputContainer) -> bool:
+    """Whether a server sends a whole file as fast as it is read, rather than frames at their own pace."""
+    kind = container.format.name
+    if kind in ("rtsp", "mpjpeg"):
+        return False
+    if kind in ("hls", "dash"):
+        return bool(container.duration)
+    first_fragment_only = "mp4" in kind and not video_stream(container).frames
+    return bool(container.size or (container.duration and not first_fragment_only))
+
+
 def demux(container: InputContainer) -> Iterator[av.Packet]:
     """The packets of all streams that hold data."""
     # At the end of a transport stream in which a new stream has turned up, PyAV raises IndexError.
@@ -87,7 +98,9 @@ def _url_failure(name: str, error: av.FFmpegError, waited: float) -> str:
     if isinstance(error, TimeoutError) or waited >= 2 * TIMEOUT:  # each protocol reports this differently
         reason = "the server does not answer"
     elif isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
-        reason = "access was refused; check the user name and password, and write @ / # as %40 %2F %23"
+        reason = (
+            "access was refused; check the user name and password, and percent-encode any symbols in them"
+        )
     elif isinstance(error, av.error.InvalidDataError):
         reason = "what the server sends is not video"
     elif error.errno == errno.EIO:

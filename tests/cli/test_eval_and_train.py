@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+def test_eval_scores_a_coco_folder_and_draws_its_plots(corrfd, demo_labels):
+    (figures,) = corrfd("eval", demo_labels, "--json", "--plots", "plots").lines
+    assert figures["recall"] > 0.85
+    assert sorted(path.name.rsplit("-")[-1] for path in Path("plots").iterdir()) == [
+        "errors.png",
+        "recall.png",
+    ]
+    again = corrfd("eval", demo_labels, "--plots", "plots")
+    assert again.status == 1
+    assert "exists already" in again.errors[0]
+
+
+def test_eval_scores_a_motchallenge_file_against_another(corrfd):
+    Path("gt.txt").write_text("".join(f"{frame},1,10,10,20,20,1,1,1\n" for frame in range(1, 5)))
+    Path("mine.txt").write_text("".join(f"{frame},{1 + frame // 4},11,10,20,20,1\n" for frame in range(1, 5)))
+    assert corrfd("eval", "gt.txt", "--tracks", "mine.txt", "--json").lines[0]["idf1"] == 0.75
+
+
+@pytest.mark.parametrize("command", [["eval"], ["train", "--design", "mosse", "-o", "mine.npz"]])
+@pytest.mark.parametrize(
+    ("image", "cause"), [(None, "has no labels.json"), ("gone.png", "missing: gone.png")]
+)
+def test_missing_labels_and_images_are_named(corrfd, command, image, cause):
+    if image:
+        images = [{"id": 1, "file_name": image, "width": 9, "height": 9}]
+        Path("labels.json").write_text(json.dumps({"images": images, "annotations": []}))
+    result = corrfd(*command, ".")
+    assert (result.status, len(result.errors)) == (1, 1)
+    assert cause in result.errors[0]
+
+
+def test_train_lists_the_designs_and_never_replaces_its_input(corrfd, demo_labels):
+    assert "faces, matched" in corrfd("train", demo_labels, "--design", "best", "-o", "mine.npz").errors[0]
+    labels = demo_labels / "labels.json"
+    assert (
+        "is an input" in corrfd("train", labels, "--design", "mosse", "-o", labels, "--overwrite").errors[0]
+    )
