@@ -1,0 +1,84 @@
+"""Training for one camera, measured on the people of video/door that it did not train on.
+
+    python benchmarks/camera.py DATA
+
+It trains on the first 357 frames, with and without their labels, and measures from the first frame in which
+none of their people is left. The general model gets the threshold that is best on those very frames; the
+trained ones keep the default.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from corrfd import Detector, open_source
+from corrfd.evaluation.detection import judge
+from corrfd.images import to_grey
+from corrfd.labels import read_mot
+from corrfd.settings import Settings
+from corrfd.training.camera import train_for_camera
+from corrfd.training.camera.measure import errors_at, measure
+from corrfd.training.camera.samples import Sample
+
+TRAINING_FRAMES = 357
+
+
+def best_threshold(detector: Detector, samples: list[Sample]) -> float:
+    outcome = judge((s.example().labels, s.grey, detector.search(s.grey, threshold=0).faces) for s in samples)
+    scores = sorted({face.score for face in outcome.faces if face.score >= 0})
+    return min(scores, key=lambda threshold: sum(errors_at(outcome, threshold)))
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--seeds", default=3, help="How many times to train each way.")
+def main(data: Path, seeds: int) -> None:
+    cv2.setNumThreads(1)
+    door, settings = data / "video" / "door", Settings()
+    truth = read_mot(door / "gt.txt")
+    trained_on = np.isin(truth.ids, truth.ids[truth.frames < TRAINING_FRAMES])
+    first = truth.frames[trained_on].max() + 1
+    unsure = truth.ignored | (truth.boxes[:, 3] < settings.min_face)
+
+    with tempfile.TemporaryDirectory() as name, open_source(door / "video.mp4") as video:
+        folder, samples = Path(name), []
+        (folder / "frames").mkdir()
+        for frame in video:
+            grey, rows = to_grey(frame.image), truth.frames == frame.index
+            if frame.index < TRAINING_FRAMES:
+                cv2.imwrite(str(folder / "frames" / f"{frame.index:04}.bmp"), grey)
+            elif frame.index >= first:
+                samples.append(Sample(grey, truth.boxes[rows], unsure[rows], truth.ids[rows]))
+        table = np.column_stack(
+            [truth.frames + 1, truth.ids, np.add(truth.boxes, (1, 1, 0, 0)), ~truth.ignored]
+        )
+        np.savetxt(folder / "gt.txt", table[truth.frames < TRAINING_FRAMES], "%g", ",")
+
+        best = best_threshold(Detector(), samples)
+        detectors = {f"general, best threshold ({best:.3f})": Detector(threshold=best), "general": Detector()}
+        for way, labels in (("labelled", folder / "gt.txt"), ("unlabelled", None)):
+            for seed in range(seeds):
+                started = time.process_time()
+                model = folder / f"{way}-{seed}.npz"
+                result = train_for_camera(folder / "frames", model, settings, labels=labels, seed=seed)
+                click.echo(f"{way}, seed {seed}: {time.process_time() - started:.1f} s\n{result}\n", err=True)
+                detectors[f"{way}, seed {seed}"] = Detector(model)
+
+    figures = measure(list(detectors.values()), samples, lambda *_: None)
+    people = np.concatenate([sample.people[~sample.unsure] for sample in samples])
+    click.echo(f"{len(people)} faces of {len(set(people))} new people in {len(samples)} frames\n")
+    click.echo("| Model | Misses | False alarms | Errors | ms a frame | Time |\n|---|---|---|---|---|---|")
+    for name, own in zip(detectors, figures, strict=True):
+        share = own.milliseconds / figures[0].milliseconds
+        click.echo(
+            f"| {name} | {own.misses} | {own.false_alarms} | {own.errors} "
+            f"| {own.milliseconds:.2f} | {share:.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Samples from a video without labels: confident tracks are faces, and what never moves is background."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from corrfd.boxes import Box, iou
+from corrfd.detection.detector import Detector
+from corrfd.errors import SourceError
+from corrfd.images import to_grey
+from corrfd.settings import SMALLEST_FACE, Settings
+from corrfd.sources import Frame, SeekableSource
+from corrfd.tracking.face_tracker import FaceTracker
+from corrfd.training.camera.samples import Sample, frames_to_keep, spread
+from corrfd.training.corpus import Report
+
+_SURE, _DOUBTFUL = 0.9, 0.05  # scores
+_SIGHTINGS = 5  # sure ones that make a track confident
+_GAP = 12  # a confident track is believed across this many frames between two sure sightings
+_KEEP_EVERY = 3
+_CLIP = 30  # frames
+_GLANCE = 0.5  # seconds between looks, while waiting for someone to come
+_STILL = 0.97  # the correlation with the background that a thing keeps, and a living face does not
+
+
+class _Seen(NamedTuple):
+    """A frame that is kept, and its tracks."""
+
+    index: int
+    grey: np.ndarray
+    tracks: dict[int, Box]
+
+
+def tracked_samples(source: SeekableSource, settings: Settings, report: Report) -> list[Sample]:
+    # Searching from a smaller size finds more, and keeps the labels from favouring the model's own pyramid.
+    teacher = Settings(settings.model, max(settings.min_face * 0.9, SMALLEST_FACE))
+    detector = Detector.from_settings(teacher)
+    kept, people = [], 0
+    sure = defaultdict(list)
+    for _, clip in groupby(_clips(source, detector, report), key=lambda pair: pair[0]):
+        tracker, first = FaceTracker.from_settings(teacher, detector=detector), people
+        for n, (_, frame) in enumerate(clip):
+            grey = to_grey(frame.image)
+            tracks = {first + track.id: track.box for track in tracker.update(grey, frame.time)}
+            people = max([people, *tracks])
+            assert tracker.search
+            found = [face.box for face in tracker.search.faces if face.score >= _SURE]
+            for person, box in tracks.items():
+                if (iou(box, found) > 0.5).any():
+                    sure[person].append(frame.index)
+            if n % _KEEP_EVERY == 0:
+                kept.append(_Seen(frame.index, grey, tracks))
+
+    def believed(person: int, index: int) -> bool:
+        frames = np.array(sure[person])
+        if len(frames) < _SIGHTINGS or not frames[0] <= index <= frames[-1]:
+            return False
+        return frames[frames >= index][0] - frames[frames <= index][-1] <= _GAP
+
+    scenery = _Scenery([seen.grey for seen in kept])
+    samples = []
+    for done, (index, grey, tracks) in enumerate(kept):
+        report("telling faces from background", done, len(kept))
+        faces = {person: box for person, box in tracks.items() if believed(person, index)}
+        doubts = [box for person, box in tracks.items() if person not in faces and sure[person]]
+        for face in detector.search(grey, threshold=_DOUBTFUL).faces:
+            known = (iou(face.box, [*faces.values(), *doubts]) > 0.4).any()
+            if not known and (face.score >= _SURE or not scenery.holds(face.box, grey)):
+                doubts.append(face.box)
+        boxes = np.array([*faces.values(), *doubts]).reshape(-1, 4)
+        ids = np.array([*faces, *[-1] * len(doubts)], int)
+        samples.append(Sample(grey, boxes, ids < 0, ids))
+    return samples
+
+
+def _clips(source: SeekableSource, detector: Detector, report: Report) -> Iterator[tuple[int, Frame]]:
+    """Frames with the number of their clip. A short video is one clip.
+
+    A longer one is divided into equal spans, and each gives a clip from its first face on.
+    """
+    total = source.frame_count or source.index_at(source.duration or 1e9) + 1
+    room = frames_to_keep(next(iter(source)).image[..., 0].size) * _KEEP_EVERY
+    spans, length = (1, total) if total <= room else (room // _CLIP, _CLIP)
+    for span in range(spans):
+        index, end, left = total * span // spans, total * (span + 1) // spans, length
+        while index < end and left:
+            report("following faces", index, total)
+            try:
+                frame = source.read(index)
+            except SourceError:  # a damaged frame
+                index += 1
+                continue
+            if spans > 1 and left == length and not detector.search(frame.image, threshold=_SURE).faces:
+                index += max(round(_GLANCE * source.fps), 1)
+                continue
+            yield span, frame
+            index, left = index + 1, left - 1
+
+
+class _Scenery:
+    """What a fixed camera sees when nobody is there: the median of its frames."""
+
+    def __init__(self, frames: list[np.ndarray]) -> None:
+        self._frames = [frames[n] for n in spread(len(frames), 15)]
+
+    def holds(self, box: Box, grey: np.ndarray) -> bool:
+        """Whether this part of a frame looks as it does in nearly all the others."""
+        x, y, w, h = box
+        patches = np.array(
+            [
+                cv2.resize(
+                    frame[int(y) : int(y + h) + 1, int(x) : int(x + w) + 1],
+                    (24, 24),
+                    interpolation=cv2.INTER_AREA,
+                ).ravel()
+                for frame in (grey, *self._frames)
+                if frame.shape == grey.shape
+            ],
+            float,
+        )
+        patches -= patches.mean(axis=1, keepdims=True)
+        patches /= np.linalg.norm(patches, axis=1, keepdims=True) + 1e-6
+        return len(patches) > 3 and np.mean(patches[1:] @ patches[0] > _STILL) > 0.7

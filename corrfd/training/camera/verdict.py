@@ -1,0 +1,76 @@
+"""The last net's verdict, fitted again on its hidden features for one camera."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import scipy.optimize
+import scipy.special
+
+from corrfd.boxes import iou
+from corrfd.detection.cascade import Cascade
+from corrfd.detection.network import Network
+from corrfd.detection.places import to_boxes
+from corrfd.detection.stopwatch import Stopwatch
+from corrfd.detection.verifier import LOGIT
+from corrfd.evaluation.detection import MATCH_IOU
+from corrfd.training.camera.samples import Sample
+from corrfd.training.corpus import Report
+
+_PRIOR = 3.0  # the cost of a change that moves the logit by 1 for a usual peak, in wrong verdicts
+_CLEAR = 0.15  # IoU
+
+
+def first_look(model: Cascade) -> int:
+    """The number of the first stage that uses the last net."""
+    return next(n for n, stage in enumerate(model.stages) if stage.network is model.stages[-1].network)
+
+
+def refit_verdict(model: Cascade, samples: Sequence[Sample], min_face: float, report: Report) -> Cascade:
+    """Logistic regression on the peaks that reach the last net, with its present weights as the prior."""
+    first = first_look(model)
+    network = model.stages[first].network
+    *body, head = network.layers
+    if not body or len(head.weights) > 1:
+        return model
+    hidden = replace(model.stages[first], network=Network(network.side, body))
+    rows, truths = [], []
+    for done, (grey, boxes, unsure, _) in enumerate(samples):
+        report("fitting the verifier", done, len(samples))
+        scan = model.bank.scan(grey, min_face, Stopwatch())
+        sifting = model.sift(scan, model.stages[:first])
+        overlaps = iou(to_boxes(sifting.places[sifting.alive]), boxes)
+        faces = (overlaps[:, ~unsure] > MATCH_IOU + 0.1).any(axis=1)
+        clear = faces | (overlaps < _CLEAR).all(axis=1)
+        if clear.any():
+            rows.append(np.maximum(hidden.look(model.bank, scan, sifting.alive[clear], sifting.places), 0))
+            truths.append(faces[clear])
+    if not rows:
+        return model
+
+    gain, offset = model.calibration
+    weights, bias = head.weights.copy(), head.bias.copy()
+    features = np.concatenate(rows).astype(float)
+    logits = gain * (features @ weights[0, 0, :, LOGIT] + bias[LOGIT]) + offset
+    change = _fit(features, logits, np.concatenate(truths)) / gain
+    weights[0, 0, :, LOGIT] += change[:-1]
+    bias[LOGIT] += change[-1]
+    refitted = Network(network.side, [*body, head._replace(weights=weights, bias=bias)])
+    return replace(
+        model, stages=(*model.stages[:first], *(replace(s, network=refitted) for s in model.stages[first:]))
+    )
+
+
+def _fit(features: np.ndarray, logits: np.ndarray, truths: np.ndarray) -> np.ndarray:
+    """The change of weights, and last of bias, under which the logits best predict the truths."""
+    scale = np.sqrt((features**2).sum(axis=1).mean()) + 1e-9
+    inputs = np.column_stack([features / scale, np.ones(len(features))])
+    signs = np.where(truths, 1, -1)
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = signs * (logits + inputs @ change)
+        slope = -(signs * scipy.special.expit(-margins)) @ inputs
+        return np.logaddexp(0, -margins).sum() + _PRIOR * change @ change, slope + 2 * _PRIOR * change
+
+    change = scipy.optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    return np.append(change[:-1] / scale, change[-1])
