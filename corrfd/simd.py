@@ -65,28 +65,18 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(function, vectors, fastmath=_FAST)
 
 
-def _loader(step: int) -> Any:
-    def typer(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-        if not (isinstance(lanes, types.IntegerLiteral) and array.layout == "C"):
-            return None
-        count = lanes.literal_value
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`load(array, index, lanes)`: consecutive float32 or uint8 values. `lanes` is a constant."""
+    if not (isinstance(lanes, types.IntegerLiteral) and array.layout == "C"):
+        return None
+    count = lanes.literal_value
 
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            values = builder.load(_pointer(context, builder, signature, args, count * step), align=1)
-            values = _pick(builder, values, list(range(0, count * step, step)))
-            return (
-                builder.uitofp(values, ir.VectorType(_FLOAT, count)) if array.dtype == types.uint8 else values
-            )
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(_pointer(context, builder, signature, args, count), align=1)
+        return builder.uitofp(values, ir.VectorType(_FLOAT, count)) if array.dtype == types.uint8 else values
 
-        return Vector(count)(array, index, lanes), generate
-
-    return intrinsic(prefer_literal=True)(typer)
-
-
-load = _loader(1)
-"""`load(array, index, lanes)`: consecutive float32 or uint8 values. `lanes` is a constant."""
-load_every_fourth = _loader(4)
-"""Like `load`, from `4 * lanes` consecutive values."""
+    return Vector(count)(array, index, lanes), generate
 
 
 @intrinsic(prefer_literal=True)

@@ -1,8 +1,12 @@
+import json
 import os
 from pathlib import Path
 
+import cv2
 import pytest
 from hypothesis import settings
+
+from corrfd.sources import open_source
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -16,4 +20,21 @@ def data():
     folder = Path(os.environ.get("CORRFD_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip(f"needs the research data in {folder} (or set CORRFD_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_labels(tmp_path_factory):
+    """A COCO folder of frames of the demo, with boxes alone."""
+    folder = tmp_path_factory.mktemp("demo")
+    images, annotations = [], []
+    with open_source("demo") as demo:
+        for index in range(0, demo.frame_count, demo.frame_count // 24):
+            image = demo.read(index).image
+            cv2.imwrite(folder / f"{index}.jpg", image)
+            images.append(
+                {"id": index, "file_name": f"{index}.jpg", "width": image.shape[1], "height": image.shape[0]}
+            )
+            annotations += [{"image_id": index, "bbox": list(box)} for box in demo.boxes(index).values()]
+    (folder / "labels.json").write_text(json.dumps({"images": images, "annotations": annotations}))
     return folder

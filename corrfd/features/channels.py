@@ -8,12 +8,14 @@ face gives nearly the same channels as a well-lit one.
 import numpy as np
 
 from corrfd.jit import inlined, kernel
-from corrfd.simd import LANES, load, load_every_fourth, maximum, minimum, sqrt, store, store_first, zeros
+from corrfd.simd import LANES, even_lanes, load, maximum, minimum, odd_lanes, sqrt, store, store_first, zeros
 
 CELL = 4
 NAMES = ("right", "down right", "down", "down left", "left", "up left", "up", "up right", "brightness")
 CHANNELS = len(NAMES)
 _DIRECTIONS = 8
+_GROUP = CELL * LANES
+_RAMPS = np.tile(np.array([[1, 3, 5, 7], [7, 5, 3, 1]], np.float32) / 32**2, LANES)
 _NOISE = 1.0  # grey levels of gradient that count as none; a larger value loses dark faces first
 
 
@@ -48,79 +50,79 @@ def write_channels(grey: np.ndarray, out: np.ndarray, top: int, left: int) -> No
 
 
 @inlined
-def _read_row(grey: np.ndarray, y: int, lines: np.ndarray) -> None:
-    """Put pixel row y into its slot of `lines`, from index 3, with its ends repeated."""
+def _read_row(grey: np.ndarray, y: int, lines: np.ndarray, start: int) -> None:
+    """Put pixel row y into `lines` from `start + 3`, with its ends repeated."""
     height, width = grey.shape
     source = min(max(y, 0), height - 1)
-    slot = (y + 3) % 3
-    start = slot * lines.shape[1] + 3
     if width >= LANES:
         for x in range(0, width, LANES):
             at = min(x, width - LANES)
-            store(lines, start + at, load(grey, source * width + at, LANES))
+            store(lines, start + 3 + at, load(grey, source * width + at, LANES))
     else:
         for x in range(width):
-            lines[slot, 3 + x] = grey[source, x]
+            lines[start + 3 + x] = grey[source, x]
     for x in range(3):
-        lines[slot, x] = grey[source, 0]
-        lines[slot, 3 + width + x] = grey[source, width - 1]
+        lines[start + x] = grey[source, 0]
+        lines[start + 3 + width + x] = grey[source, width - 1]
+
+
+@inlined
+def _parts(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.ndarray, ...]:
+    """A vector of pixels in all nine channels. A gradient is split between the two directions that enclose it."""
+    gx = load(lines, here + 2, LANES) - load(lines, here, LANES)
+    gy = load(lines, below + 1, LANES) - load(lines, above + 1, LANES)
+    dx, dy = gx * 2**0.5, gy * 2**0.5
+    return (
+        maximum(gx - abs(gy), 0),
+        maximum(minimum(dx, dy), 0),
+        maximum(gy - abs(gx), 0),
+        maximum(minimum(-dx, dy), 0),
+        maximum(-gx - abs(gy), 0),
+        maximum(minimum(-dx, -dy), 0),
+        maximum(-gy - abs(gx), 0),
+        maximum(minimum(dx, -dy), 0),
+        load(lines, here + 1, LANES),
+    )
 
 
 @inlined
 def _pool(grey: np.ndarray, cells: np.ndarray, rows: int, columns: int) -> None:
-    """Average each pixel's directions and brightness into cells, under a triangle 8 pixels wide."""
+    """Average the pixels into cells under a triangle, 1 3 5 7 7 5 3 1, first down and then across."""
     span = (columns + LANES + 2) // LANES * LANES * CELL + LANES
-    lines = np.zeros((3, span), np.float32)
-    sums = np.zeros((2, CHANNELS, span), np.float32)  # for two rows of cells; index 0 is pixel -2
+    work = np.zeros((8 + 2 * CHANNELS) * span + LANES, np.float32)
+    lines = -np.int64(work.ctypes.data) % 64 // 4  # a ring of eight pixel rows, aligned with the cache
+    begun, done = lines + 8 * span, lines + (8 + CHANNELS) * span  # sums for two rows of cells, from pixel -2
     plane, line = cells.shape[1] * cells.shape[2], cells.shape[2]
-    _read_row(grey, -3, lines)
-    _read_row(grey, -2, lines)
-    for y in range(-2, rows * CELL + 2):
-        _read_row(grey, y + 1, lines)
-        above, here, below = (y + 2) % 3 * span, (y + 3) % 3 * span, (y + 4) % 3 * span
-        row, phase = (y + 2) // CELL, (y + 2) % CELL  # pixel row y lies between cell rows `row - 1` and `row`
-        upper, lower = (row + 1) % 2 * CHANNELS * span, row % 2 * CHANNELS * span
-        share, keep = np.float32((2 * phase + 1) / 8), np.float32(phase > 0)
+    ramp, reverse = load(_RAMPS, 0, _GROUP), load(_RAMPS, _GROUP, _GROUP)
+    for row in range(rows + 1):
+        # The four pixel rows between the centres of two rows of cells end the upper one and begin the lower.
+        first = row * CELL - 3
+        for y in range(first + 2 if row else first, first + 6):
+            _read_row(grey, y, work, lines + y % 8 * span)
+        y0, y1, y2 = lines + first % 8 * span, lines + (first + 1) % 8 * span, lines + (first + 2) % 8 * span
+        y3, y4, y5 = (
+            lines + (first + 3) % 8 * span,
+            lines + (first + 4) % 8 * span,
+            lines + (first + 5) % 8 * span,
+        )
         for x in range(0, columns * CELL + 4, LANES):
-            gx = load(lines, here + x + 2, LANES) - load(lines, here + x, LANES)
-            gy = load(lines, below + x + 1, LANES) - load(lines, above + x + 1, LANES)
-            # A gradient is the sum of two parts, along the two directions that enclose it.
-            dx, dy = gx * 2**0.5, gy * 2**0.5
-            parts = (
-                gx - abs(gy),
-                minimum(dx, dy),
-                gy - abs(gx),
-                minimum(-dx, dy),
-                -gx - abs(gy),
-                -maximum(dx, dy),
-                -gy - abs(gx),
-                minimum(dx, -dy),
-                load(lines, here + x + 1, LANES),
-            )
+            a, b = _parts(work, y0 + x, y1 + x, y2 + x), _parts(work, y1 + x, y2 + x, y3 + x)
+            c, d = _parts(work, y2 + x, y3 + x, y4 + x), _parts(work, y3 + x, y4 + x, y5 + x)
             for k in range(CHANNELS):
-                part, at = maximum(parts[k], 0), k * span + x
-                store(sums, upper + at, load(sums, upper + at, LANES) + part * (1 - share))
-                store(sums, lower + at, load(sums, lower + at, LANES) * keep + part * share)
-        if phase < CELL - 1 or row == 0:
-            continue
-        for column in range(0, columns, LANES):
+                at = k * span + x
+                store(work, done + at, load(work, begun + at, LANES) + d[k] + c[k] * 3 + b[k] * 5 + a[k] * 7)
+                store(work, begun + at, a[k] + b[k] * 3 + c[k] * 5 + d[k] * 7)
+        for column in range(0, columns if row else 0, LANES):
             total = zeros(LANES)
             for k in range(CHANNELS):
-                value = _triangle(sums, upper + k * span + column * CELL)
+                at = done + k * span + column * CELL
+                weighted = load(work, at, _GROUP) * ramp + load(work, at + CELL, _GROUP) * reverse
+                pairs = even_lanes(weighted) + odd_lanes(weighted)
+                value = even_lanes(pairs) + odd_lanes(pairs)
                 store(cells, k * plane + row * line + column + 1, value)
                 if k < _DIRECTIONS:
                     total += value
             store(cells, CHANNELS * plane + row * line + column + 1, total)
-
-
-@inlined
-def _triangle(sums: np.ndarray, at: int) -> np.ndarray:
-    """Weights 1 3 5 7 7 5 3 1 at every fourth place, scaled so that a cell is a mean over pixels."""
-    value = load_every_fourth(sums, at, LANES) + load_every_fourth(sums, at + 7, LANES)
-    for tap in range(1, 4):
-        pair = load_every_fourth(sums, at + tap, LANES) + load_every_fourth(sums, at + 7 - tap, LANES)
-        value += pair * (2 * tap + 1)
-    return value * (1 / 128)
 
 
 @inlined

@@ -1,0 +1,166 @@
+"""corrfd and its peers in turn on the same frames, pinned to one core: accuracy beside time.
+
+    python benchmarks/peers.py DATA
+
+The peers are installed on first use, into environments of their own. Pinning needs Linux.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+import numpy as np
+
+from corrfd import Box, Face, open_source
+from corrfd.evaluation.detection import judge
+from corrfd.evaluation.tracking import OTB_LABELS, otb_sequences, success_auc
+from corrfd.images import to_grey
+from corrfd.labels import read_coco, read_otb
+from corrfd.sources import read_image
+
+HERE = Path(__file__).parent
+PACKAGES = {
+    "mediapipe": ["mediapipe==0.10.21"],
+    "opencv": ["opencv-contrib-python-headless==5.1.*", "dlib-bin"],
+}
+YARDSTICK, DLIB = "BlazeFace, full range", "dlib correlation_tracker"
+
+
+class Arena:
+    def __init__(self, options, scratch):
+        self.options = options
+        self.job, self.result = scratch / "job.npz", scratch / "result.json"
+
+    def python_for(self, name):
+        if name.startswith("corrfd"):
+            return sys.executable
+        kind = "mediapipe" if name.startswith("BlazeFace") else "opencv"
+        folder = self.options.environments / kind
+        if not (folder / "ready").exists():
+            venv.create(folder, with_pip=True)
+            subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", *PACKAGES[kind]], check=True)
+            (folder / "ready").touch()
+        return folder / "bin/python"
+
+    def race(self, names, frames, **start):
+        """For each name, its rows on every frame and its milliseconds, each the median over the rounds."""
+        np.savez(self.job, *frames, **start)
+        rounds = {name: [] for name in names}
+        for _ in range(self.options.rounds):
+            for name in names:
+                command = [
+                    self.python_for(name),
+                    HERE / "contestants.py",
+                    name,
+                    self.job,
+                    self.result,
+                    self.options.yunet,
+                ]
+                done = subprocess.run(command, capture_output=True, text=True)
+                if done.returncode:
+                    sys.exit(f"{name} failed:\n{done.stderr}")
+                rounds[name].append(json.loads(self.result.read_text()))
+        return {
+            name: (runs[0]["found"], 1000 * np.median([r["seconds"] for r in runs], axis=0))
+            for name, runs in rounds.items()
+        }
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
+
+
+def heading(*titles):
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def detectors(arena, options):
+    names = ["corrfd Detector", YARDSTICK]
+    if not options.quick:
+        names += ["BlazeFace, short range", "OpenCV Haar", "dlib HOG", "corrfd popovici", "corrfd teli"]
+    if options.yunet:
+        names += ["YuNet, half size", "YuNet, full size"]
+    images = read_coco(options.data / "test/wild")
+    pictures = [read_image(image.path) for image in images]
+    results = arena.race(names, pictures)
+    heading("Detector on wild", "Recall", "Dark", "ms", "Of BlazeFace's time")
+    for name, (found, times) in results.items():
+        faces = [[Face(Box(*r[:4]), r[4], ((0, 0), (0, 0))) for r in rows] for rows in found]
+        outcome = judge(zip(images, map(to_grey, pictures), faces, strict=True))
+        ms = np.median(times)
+        row(
+            name,
+            outcome.recall(),
+            outcome.recall(among=outcome.dark()),
+            ms,
+            ms / np.median(results[YARDSTICK][1]),
+        )
+
+
+def clips(arena, options):
+    heading("FaceTracker on", "Size", "Faces", "ms", "99th percentile", "BlazeFace ms", "Of BlazeFace's time")
+    for clip in sorted((options.data / "video/clips").iterdir()):
+        with open_source(clip) as source:
+            frames = [frame.image for frame in source]
+        results = arena.race(["corrfd FaceTracker", YARDSTICK], frames)
+        (found, times), (_, theirs) = results.values()
+        size, faces = (
+            f"{frames[0].shape[1]}×{frames[0].shape[0]}",
+            round(np.median([len(rows) for rows in found])),
+        )
+        ms = np.median(times)
+        row(clip.stem, size, faces, ms, np.percentile(times, 99), np.median(theirs), ms / np.median(theirs))
+
+
+def trackers(arena, options):
+    names = ["corrfd Tracker", "corrfd grey MOSSE", DLIB, "OpenCV MOSSE"]
+    names += [] if options.quick else ["OpenCV KCF", "OpenCV CSRT"]
+    aucs, times = {name: [] for name in names}, {name: {} for name in names}
+    for sequence in otb_sequences(options.data / "video/tracking"):
+        truth = read_otb(sequence / OTB_LABELS)
+        with open_source(sequence / "video.mp4") as source:
+            frames = [frame.image for frame in source][: len(truth)]
+        for name, (found, ms) in arena.race(names, frames, box=truth[0]).items():
+            boxes = [truth[0]]
+            for rows in found:
+                boxes.append(rows[0] if rows else boxes[-1])
+            aucs[name].append(success_auc(truth, np.array(boxes)))
+            times[name][sequence.name] = ms
+    heading("Tracker", "AUC", "ms", "Of dlib's time", "ms on FaceOcc2", "Of OpenCV MOSSE's there")
+    overall = {name: np.median(np.concatenate(list(times[name].values()))) for name in names}
+    occluded = {name: np.median(times[name]["FaceOcc2"]) for name in names}
+    for name in names:
+        ms, there = overall[name], occluded[name]
+        row(name, np.mean(aucs[name]), ms, ms / overall[DLIB], there, there / occluded["OpenCV MOSSE"])
+
+
+def main():
+    parts = {part.__name__: part for part in (detectors, clips, trackers)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--quick", action="store_true", help="only the peers that ratios are taken against")
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--yunet", default="", help="the path of YuNet's ONNX file, to include it")
+    parser.add_argument("--environments", type=Path, default=HERE / ".peers")
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.only or parts:
+            parts[name](Arena(options, Path(scratch)), options)
+
+
+if __name__ == "__main__":
+    main()
