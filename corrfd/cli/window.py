@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from corrfd.cli.options import checked_settings, detector_options, tracker_options
 
@@ -18,4 +19,6 @@ def window(context: click.Context, source: str | None, **options: Any) -> None:
 
     from corrfd_app.main import run
 
-    context.exit(run(source, settings))
+    # The window remembers its settings, and only options that were typed take their place.
+    typed = [name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT]
+    context.exit(run(source, settings, typed))

@@ -152,4 +152,4 @@ def test_without_a_command_the_window_opens(corrfd, monkeypatch, arguments, sour
         sys.modules, "corrfd_app.main", SimpleNamespace(run=lambda *given: calls.append(given) or 7)
     )
     assert corrfd(*arguments).status == 7
-    assert calls == [(source, settings)]
+    assert calls == [(source, settings, ["min_face"] * ("--min-face" in arguments))]

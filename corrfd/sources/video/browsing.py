@@ -40,9 +40,6 @@ class Browser:
         if number not in self._cache and self._rewinding and number in self._rewound:
             self._rewinding.result()
         found = self._cache.get(number) or self._advance(number)
-        if found is None:  # with several threads, damage takes the frames next to it along
-            self._restart(number, threads=1)
-            found = self._advance(number)
         # A jump that lands just after a key frame has few frames behind it to step back through.
         if went_back or (number - _KEPT_ON_A_JUMP // 2) not in self._cache:
             self._rewind(number)
@@ -57,7 +54,7 @@ class Browser:
     def _advance(self, number: int) -> Decoded | None:
         start = max(number - min(_KEPT_ON_A_JUMP, self._capacity // 2), self._timeline.key_before(number))
         if self._forward is None or not start - self._capacity // 2 <= self._upcoming <= number:
-            self._restart(start, threads=_THREADS)
+            self._restart(start)
         for decoded in self._forward or ():
             self._upcoming = decoded.number + 1
             self._keep(decoded)
@@ -65,10 +62,10 @@ class Browser:
                 return decoded if decoded.number == number else None
         return None
 
-    def _restart(self, start: int, *, threads: int) -> None:
+    def _restart(self, start: int) -> None:
         if self._forward:
             self._forward.close()
-        self._forward = self._timeline.decode_from(start, threads=threads)
+        self._forward = self._timeline.decode_from(start, threads=_THREADS)
         self._upcoming = start
 
     def _rewind(self, number: int) -> None:

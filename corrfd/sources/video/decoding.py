@@ -88,7 +88,9 @@ def decode_all(packets: Packets, habits: Habits, report: Callable[[str], None]) 
             continue
         else:
             while heapq.heappop(waiting) != slot:  # frames that were lost keep their numbers
-                number += habits.packet_per_frame and origin is not None
+                if habits.packet_per_frame and origin is not None:
+                    number += 1
+                    packets.damaged |= packets.stream.name != "mpeg4"  # whose packets may say "no change"
         if origin is None:
             origin = slot.ticks
             packets.damaged = picture.is_corrupt  # a capture may well begin in mid-stream

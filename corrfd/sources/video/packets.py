@@ -11,7 +11,7 @@ from corrfd.sources.video.container import demux, video_stream
 
 _RETRIES = 20  # of a demuxer that fails without giving a packet
 _CHAINED = ("matroska,webm", "flv", "avi")  # one packet follows another, and the header gives the length
-_LARGEST_PADDING = 4096
+_LARGEST_PADDING = 256
 
 
 class Slot(NamedTuple):
@@ -42,7 +42,7 @@ class Packets:
         self.damaged = False
         """Set when bytes are skipped or a read fails. The reader may clear it."""
         self._failed = False
-        self._end_byte = 0
+        self._end_byte = self._end_dts = 0
         self._end_seconds = 0.0
 
     def __iter__(self) -> Iterator[av.Packet]:
@@ -55,6 +55,7 @@ class Packets:
                     if chained:
                         self._follow(packet)
                     if packet.stream is self.stream:
+                        self._end_dts = (packet.dts or 0) + (packet.duration or 1)
                         yield packet
                 return
             except av.FFmpegError as error:
@@ -83,9 +84,9 @@ class Packets:
         if self.container.format.name not in _CHAINED:
             entries, size = self.stream.index_entries, self.container.size
             return bool(size and len(entries) and entries[-1].pos + entries[-1].size > size)
-        declared = (self.container.duration or 0) / av.time_base
         if self.container.format.name == "avi":
-            declared = float(self.stream.frames * (self.stream.time_base or 0))
+            return self.stream.frames > self._end_dts + 2
+        declared = (self.container.duration or 0) / av.time_base
         return declared - self._end_seconds > 0.25 + 2 / nominal_rate(self.stream)
 
     def _follow(self, packet: av.Packet) -> None:
@@ -96,5 +97,6 @@ class Packets:
         start, length = (float(ticks * packet.time_base) for ticks in (stamp, packet.duration or 0))
         if self._end_byte and packet.pos - self._end_byte > _LARGEST_PADDING:
             self.damaged |= start - self._end_seconds > 0.5 / nominal_rate(self.stream) and length > 0
-        self._end_byte = max(self._end_byte, packet.pos + packet.size)
+        alpha = packet.get_sidedata("matroska_block_additional").data_size
+        self._end_byte = max(self._end_byte, packet.pos + packet.size + alpha)
         self._end_seconds = max(self._end_seconds, start + length)

@@ -28,6 +28,14 @@ class _Key(NamedTuple):
     stamp: int | None
 
 
+class _FalseKey(Exception):
+    """A key frame is damaged, or only begins a gradual refresh: what follows needs the frames before it."""
+
+
+class _Damage(Exception):
+    """Decoding in haste has met damage."""
+
+
 class Timeline:
     """Numbers the frames as `decode_all` does. Threads may share it.
 
@@ -64,36 +72,49 @@ class Timeline:
         return self._numbers[key.ordinal] if key else 0
 
     def decode_from(self, start: int, *, threads: int) -> Generator[Decoded, None, None]:
-        """The pictures from frame `start` on."""
+        """The pictures from frame `start` on, exactly as a pass from the start gives them."""
+        hasty = True
         while True:
             key = self._key(start)
-            with closing(self._decode(key, start, threads)) as pictures:
-                leading = self._numbers[key.ordinal] if key else 0
-                following = (decoded for decoded in pictures if decoded.number >= leading)
-                first = next(following, None)
-                if key is None or self._closed.is_set() or (first and _stands_alone(first.picture, key)):
-                    for decoded in chain([first] if first else [], following):
+            try:
+                with closing(self._decode(key, start, threads if hasty else 1, hasty=hasty)) as pictures:
+                    for decoded in pictures:
                         if decoded.number >= start:
                             start = decoded.number + 1
                             yield decoded
-                    return
-            # It is damaged, or only begins a gradual refresh: what follows needs the frames before it.
-            self._keys = [other for other in self._keys if other is not key]
+                return
+            except _Damage:  # threads and skipped frames change how it is concealed
+                hasty = False
+            except _FalseKey:
+                self._keys = [other for other in self._keys if other is not key]
 
-    def _decode(self, key: _Key | None, start: int, threads: int) -> Generator[Decoded, None, None]:
+    def _decode(
+        self, key: _Key | None, start: int, threads: int, *, hasty: bool
+    ) -> Generator[Decoded, None, None]:
         packets, remaining = self._open_at(key)
         with packets.container:
+            packets.damaged = False
             decoder = packets.stream.codec_context
             decoder.thread_type, decoder.thread_count = "AUTO", threads
+            may_skip = hasty and decoder.name == "h264" and self._habits.packet_per_frame
+            first = self._numbers[key.ordinal] if key else 0
             for ordinal, packet in chain(remaining, [(0, None)]):
                 if self._closed.is_set():
                     return
-                if decoder.name == "h264":  # on the way there, leave out what no other frame builds on
+                if may_skip:  # on the way there, leave out what no other frame builds on
                     passing = ordinal < len(self._numbers) and 0 <= self._numbers[ordinal] < start
-                    decoder.skip_frame = "NONREF" if passing and self._habits.packet_per_frame else "DEFAULT"
-                for picture in decode(packets, packet, ordinal):
-                    if (number := self._number(picture.pts)) >= 0:
+                    decoder.skip_frame = "NONREF" if passing else "DEFAULT"
+                pictures = decode(packets, packet, ordinal)
+                if hasty and packets.damaged:
+                    raise _Damage
+                for picture in pictures:
+                    if (number := self._number(picture.pts)) >= first:
+                        if key and not _stands_alone(picture, key):
+                            raise _FalseKey
+                        key = None
                         yield Decoded(number, self.times[number], picture)
+            if key:
+                raise _FalseKey
 
     def _number(self, ordinal: int | None) -> int:
         if ordinal is None or not 0 <= ordinal < len(self._numbers):
