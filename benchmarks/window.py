@@ -32,7 +32,7 @@ from corrfd.analysis.plan import Plan
 from corrfd.settings import Settings
 from corrfd.sources import Frame, SeekableSource, open_source
 from corrfd.sources.live import Capture, LiveSource
-from corrfd_app.main import SWITCH_SECONDS
+from corrfd_app.main import keep_interface_prompt
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.window import Window
 
@@ -144,8 +144,8 @@ class Bench:
             (time.perf_counter(), time.process_time(), time.thread_time()), started
         )
         print(
-            f"{name}: {self.count / wall:.1f} frames a second; longest stall {1000 * max(gaps):.0f} ms; CPU a frame "
-            f"{1000 * cpu / self.count:.1f} ms, of which the interface {1000 * interface / self.count:.1f}"
+            f"{name}: {self.count / wall:.1f} frames a second; longest stall {1000 * max(gaps):.0f} ms; "
+            f"CPU a frame {1000 * cpu / self.count:.1f} ms, interface {1000 * interface / self.count:.1f}"
         )
 
     def play_file(self, name: str, path: str) -> None:
@@ -179,8 +179,8 @@ def measure_window(spec: str, folder: Path) -> None:
     small = write_video(folder / "720.mp4", pictures(spec, (1280, 720)), 60, 600)
     large = write_video(folder / "1080.mp4", pictures(spec, (1920, 1080)), 30, 500)
     application = QApplication([])
-    sys.setswitchinterval(SWITCH_SECONDS)
     bench = Bench(folder)
+    keep_interface_prompt(bench.window)
     try:
         images = pictures(spec, (640, 480))
         with patch("corrfd_app.models.session.open_source", lambda spec, size: Camera(images)):
@@ -188,7 +188,7 @@ def measure_window(spec: str, folder: Path) -> None:
         bench.rest(1)
         bench.ages.clear()
         print(
-            f"video area {bench.window.video.width()}×{bench.window.video.height()} on {application.platformName()}"
+            "video area {}×{} on {}".format(*bench.window.video.size().toTuple(), application.platformName())
         )
         bench.play("640×480 camera at 30")
         print(f"from arrival to paint: {spread(bench.ages)}")
@@ -219,7 +219,7 @@ def measure_hour(spec: str) -> None:
     analysis.finish()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     print(
-        f"an hour at 640×360: peak memory {peak} MB, of which checkpoints {analysis.checkpoints.nbytes >> 20} MB, "
+        f"an hour at 640×360: peak memory {peak} MB; checkpoints {analysis.checkpoints.nbytes >> 20} MB, "
         f"{analysis.checkpoints.spacing:.2f} s of work apart; {len(analysis.log.tracks):,} boxes"
     )
 

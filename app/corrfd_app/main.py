@@ -1,18 +1,27 @@
 """Starting the application."""
 
+import gc
 import signal
 import sys
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from corrfd.cli.status import INTERRUPTED
 from corrfd.settings import Settings
 from corrfd_app.system import check_system
 
-SWITCH_SECONDS = 0.001
+if TYPE_CHECKING:
+    from corrfd_app.window import Window
+
+_SWITCH_SECONDS = 0.001
 """How long one of the engine's threads may keep Python's lock from the interface."""
 
 
-def run(source: str | None, settings: Settings) -> int:
-    """Show the window until it is closed, and give the exit status."""
+def run(source: str | None, settings: Settings, typed: Collection[str] = ()) -> int:
+    """Show the window until it is closed, and give the exit status.
+
+    `typed` names the fields of `settings` that the user gave. The others are as the window was left.
+    """
     check_system()
     from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtWidgets import QApplication
@@ -24,11 +33,17 @@ def run(source: str | None, settings: Settings) -> int:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("corrfd")
     application.setWindowIcon(application_icon())
-    sys.setswitchinterval(SWITCH_SECONDS)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "corrfd", "corrfd")
     preferences = Preferences(store)
-    window = Window(preferences.settings(settings), preferences)
-    signal.signal(signal.SIGINT, lambda *_: application.exit(INTERRUPTED))
+    window = Window(preferences.settings(settings, typed), preferences)
+    keep_interface_prompt(window)
+
+    def interrupt(*_: object) -> None:
+        """Ctrl-C asks about drawn boxes as closing does. With a dialog open, it just ends."""
+        if application.activeModalWidget() or window.saving.may_leave():
+            application.exit(INTERRUPTED)
+
+    signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, lambda *_: application.exit(128 + signal.SIGTERM))
     try:
         window.show()
@@ -36,3 +51,15 @@ def run(source: str | None, settings: Settings) -> int:
         return application.exec()
     finally:
         window.shut_down()
+
+
+def keep_interface_prompt(window: "Window") -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    def freeze() -> None:
+        """A full collection that walked all of Qt's and Numba's objects would stop every thread."""
+        if window.session.moment and window.session.moment.tracks:
+            window.session.ticked.disconnect(freeze)
+            gc.freeze()
+
+    window.session.ticked.connect(freeze)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 from corrfd.settings import Settings
 from corrfd.sources import Demo, is_url
 from corrfd_app.actions import Actions
+from corrfd_app.commands.learning import Learning
 from corrfd_app.commands.opening import Opening
 from corrfd_app.commands.saving import Saving
 from corrfd_app.dialogs import questions
@@ -46,6 +47,7 @@ class Window(QMainWindow):
     recording: Recording
     opening: Opening
     saving: Saving
+    learning: Learning
     video: VideoView
     docks: Docks
 
@@ -64,6 +66,7 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.saving = Saving(self, session, display, self.recording, self.video)
         self.opening = Opening(self, session, preferences, self.saving.may_leave)
+        self.learning = Learning(self, session, display, self.transport, self.saving)
         self.table = Actions(self)
         self._lay_out()
 

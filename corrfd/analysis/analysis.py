@@ -11,6 +11,8 @@ from corrfd.analysis.plan import Plan
 from corrfd.detection.detector import Detector
 from corrfd.sources import SeekableSource
 
+_WAY_SECONDS = 0.1
+
 
 class Analysis:
     """The results of one plan on one source. They are the same as `corrfd track` gives.
@@ -47,6 +49,7 @@ class Analysis:
         self._count: int | None = None
         self._thread: threading.Thread | None = None
         self._cancelled = threading.Event()
+        self._giving_way = False
         self._starting = threading.Lock()
 
     @property
@@ -79,6 +82,10 @@ class Analysis:
         """Ask the thread to stop after the current frame. What it has done is kept."""
         self._cancelled.set()
 
+    def give_way(self) -> None:
+        """Leave the processor to more urgent work for a moment, before the next frame."""
+        self._giving_way = True
+
     def wait(self, timeout: float | None = None) -> None:
         if self._thread:
             self._thread.join(timeout)
@@ -94,9 +101,7 @@ class Analysis:
 
     def revised(self, plan: Plan) -> "Analysis":
         """Stop, and give an analysis under another plan, with the frames that the change leaves alone."""
-        detector = (
-            self.detector if plan.settings == self.plan.settings else Detector.from_settings(plan.settings)
-        )
+        detector = plan.detector_after(self.plan, self.detector)
         self.cancel()
         self.wait()
         stop = self.plan.first_difference(plan)
@@ -117,7 +122,8 @@ class Analysis:
         cursor.restore(self.checkpoints.last)
         checkpointed = thread_time()
         for frame in self.source.frames(max(cursor.next, self.first)):
-            if self._cancelled.is_set():
+            pause, self._giving_way = _WAY_SECONDS * self._giving_way, False
+            if self._cancelled.wait(pause):
                 break
             moment = cursor.advance(frame)
             if frame.index < self.log.stop and not self.log.agrees_with(moment):

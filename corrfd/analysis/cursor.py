@@ -1,11 +1,11 @@
 """The engine at one place in a video."""
 
+import corrfd
 from corrfd.analysis.checkpoints import START, Checkpoint
 from corrfd.analysis.moment import Moment
 from corrfd.analysis.plan import Plan
 from corrfd.detection.detector import Detector
 from corrfd.sources import Frame
-from corrfd.tracking.face_tracker import FaceTracker
 
 
 class Cursor:
@@ -22,7 +22,7 @@ class Cursor:
     def restore(self, checkpoint: Checkpoint) -> None:
         self.next = checkpoint.next
         if checkpoint.snapshot is None:
-            self.tracker = FaceTracker.from_settings(self.plan.settings, detector=self._detector)
+            self.tracker = corrfd.FaceTracker.from_settings(self.plan.settings, detector=self._detector)
         else:
             self.tracker.restore(checkpoint.snapshot)
 

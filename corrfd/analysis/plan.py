@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from corrfd.boxes import Box
+from corrfd.detection.detector import Detector
 from corrfd.settings import Settings
 
 
@@ -28,3 +29,9 @@ class Plan:
         while shared < min(len(self.seeds), len(other.seeds)) and self.seeds[shared] == other.seeds[shared]:
             shared += 1
         return min(seed.frame for seed in self.seeds[shared:] + other.seeds[shared:])
+
+    def detector_after(self, old: "Plan", detector: Detector) -> Detector:
+        """This plan's detector, given that of an older one. A model is not loaded twice."""
+        s = self.settings
+        model = detector.model if s.model == old.settings.model else s.model
+        return Detector(model, s.min_face, s.threshold, verify=s.verify, region=s.region)

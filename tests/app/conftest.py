@@ -122,7 +122,7 @@ def answers(monkeypatch):
     """Put answers in `given`, for the dialogs to take in turn. `asked` collects what they were told."""
     script = SimpleNamespace(given=[], asked=[])
 
-    def answer(parent, *details):
+    def answer(parent, *details, **options):
         script.asked.append(details)
         return script.given.pop(0)
 

@@ -77,6 +77,19 @@ def test_a_lane_shows_gaps_and_keeps_a_dip_of_one_frame():
     assert lane.marks == [(400.5, 1), (600.5, 2)]
 
 
+def test_too_few_rows_go_to_the_tracks_nearest_the_playhead():
+    lives = {1: (0, 99), 2: (5, 8), 3: (20, 30), 4: (60, 90)}
+    rows = sorted((frame, id) for id, (first, last) in lives.items() for frame in range(first, last + 1))
+    tracks = np.zeros(len(rows), TRACK)
+    tracks["frame"], tracks["id"] = zip(*rows, strict=True)
+    lanes = Lanes(TrackLog(tracks=tracks), 0, 100, columns=50)
+    assert [lanes.nearest(70, 0, 2), lanes.nearest(70, 2, 2), lanes.nearest(10, 0, 2)] == [
+        [1, 4],
+        [2, 3],
+        [1, 2],
+    ]
+
+
 def test_the_portrait_of_a_pictures_channels_looks_like_it():
     picture = np.full((64, 64), 60, np.uint8)
     picture[8:24, 36:56] = 200

@@ -15,7 +15,7 @@ from servers import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays and libraries")
 
-RELIEF = """
+WINDOW = """
 import sys
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
@@ -25,9 +25,12 @@ from corrfd_app.widgets.painting import pixels_of
 from corrfd_app.window import Window
 
 application = QApplication([])
-window = Window(Settings(), Preferences(QSettings(sys.argv[2], QSettings.Format.IniFormat)))
+window = Window(Settings(), Preferences(QSettings(sys.argv[1], QSettings.Format.IniFormat)))
 window.show()
-window.opening.open(sys.argv[1])
+application.processEvents()
+"""
+RELIEF = """
+window.opening.open(sys.argv[2])
 relief = window.docks.relief
 window.docks.reveal(relief)
 while not relief.caption.text():
@@ -73,6 +76,11 @@ def test_without_a_display_one_line_says_why(headless):
     assert "there is no display" in done.stderr
 
 
+def test_the_window_does_not_wait_for_the_engines_imports(tmp_path):
+    script = f"""{WINDOW}print({{"numba", "pyfftw", "pyqtgraph"}} & set(sys.modules))"""
+    assert run(["-c", script, str(tmp_path / "a.ini")], None).stdout == "set()\n"
+
+
 def test_a_display_that_has_gone_is_named(headless, x_server):
     x_server.terminate()
     x_server.wait()
@@ -107,7 +115,9 @@ def test_ctrl_c_ends_the_window_cleanly(headless, x_server, video, tmp_path):
 
 
 def test_the_relief_is_drawn_and_turns(headless, x_server, video, tmp_path):
-    done = run(["-c", RELIEF, str(video), str(tmp_path / "a.ini")], headless | {"DISPLAY": x_server.display})
+    done = run(
+        ["-c", WINDOW + RELIEF, str(tmp_path / "a.ini"), str(video)], headless | {"DISPLAY": x_server.display}
+    )
     if "needs OpenGL" in done.stdout:
         pytest.skip("this Xvfb has no OpenGL")
     assert done.stdout.endswith("True True\n"), done.stderr

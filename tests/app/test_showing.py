@@ -134,10 +134,10 @@ def test_settings_options_and_docks_are_remembered(paused):
     paused.press("M", "C")
     paused.window.shut_down()
     preferences = Preferences(paused.store)
-    again = Window(preferences.settings(Settings(min_face=24)), preferences)
+    again = Window(preferences.settings(Settings(), ["min_face"]), preferences)
     again.show()
     state = again.session.settings, again.display.options, again.docks.controls.isVisible()
     light = again.palette().window().color().lightness() > 200
     again.shut_down()
-    assert state == (Settings(threshold=0.8, min_face=24), paused.window.display.options, False)
+    assert state == (Settings(threshold=0.8), paused.window.display.options, False)
     assert light

@@ -36,7 +36,7 @@ class Saving:
         self._display = display
         self._recording = recording
         self._video = video
-        self._folder: Path | None = None
+        self.folder: Path | None = None
 
     def may_leave(self) -> bool:
         """Ask before drawn boxes are lost."""
@@ -124,9 +124,9 @@ class Saving:
         else:
             home = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation)
             beside = Path(home, "camera" if source.live else "demo" if source.name == "demo" else "video")
-        suggestion = (self._folder or beside.parent) / f"{beside.stem}{tail}{next(iter(formats))}"
+        suggestion = (self.folder or beside.parent) / f"{beside.stem}{tail}{next(iter(formats))}"
         path = questions.ask_output(self._window, title, suggestion, formats)
-        self._folder = path.parent if path else self._folder
+        self.folder = path.parent if path else self.folder
         return path
 
     def _analysis(self, path: Path) -> Analysis:

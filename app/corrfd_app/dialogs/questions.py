@@ -4,15 +4,31 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase, QFontMetrics
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 Button = QMessageBox.StandardButton
 
 
-def ask(parent: QWidget, title: str, text: str, buttons: Button, default: Button = Button.NoButton) -> Button:
+def ask(
+    parent: QWidget,
+    title: str,
+    text: str,
+    buttons: Button,
+    default: Button = Button.NoButton,
+    *,
+    table: bool = False,
+) -> Button:
+    """`table` is for text whose columns are aligned with spaces."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(default)
+    if table:
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        width = QFontMetrics(font).horizontalAdvance("0" * (min(max(map(len, text.splitlines())), 90) + 2))
+        box.setStyleSheet(
+            f"QLabel#qt_msgbox_label {{ font-family: '{font.family()}'; min-width: {width}px; }}"
+        )
     answer = Button(box.exec())
     box.deleteLater()
     return answer

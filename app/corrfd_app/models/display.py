@@ -16,7 +16,7 @@ class Options:
     """The choices that are remembered between runs."""
 
     heat: bool = True
-    opacity: float = 0.6
+    opacity: float = 0.75
     colour_map: str = next(iter(COLOUR_MAPS))
     peaks: bool = False
     mirrored: bool = False

@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from corrfd.features.channels import CHANNELS
-
-_ANGLES = np.arange(CHANNELS - 1) * np.pi / 4
+from corrfd_app import engine
 
 
 def portrait(filter: np.ndarray) -> np.ndarray:
@@ -14,10 +12,11 @@ def portrait(filter: np.ndarray) -> np.ndarray:
     For the detector's channels this is the picture whose gradients come closest to the eight directions'
     weights, plus the brightness weights. Other filters are the sum of their channels.
     """
-    if len(filter) != CHANNELS:
+    if len(filter) != len(engine.NAMES):
         return signed(filter.sum(axis=0))
     _, rows, columns = filter.shape
-    across, down = (np.tensordot(wave(_ANGLES), filter[:-1], 1) for wave in (np.cos, np.sin))
+    angles = np.arange(len(filter) - 1) * np.pi / 4
+    across, down = (np.tensordot(wave(angles), filter[:-1], 1) for wave in (np.cos, np.sin))
     shape = 2 * rows, 2 * columns  # padded, so that opposite edges do not meet
     u, v = np.fft.rfftfreq(shape[1])[None], np.fft.fftfreq(shape[0])[:, None]
     # Least-squares integration. The constant damps the broad shading, which the weights say little about.

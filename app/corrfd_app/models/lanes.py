@@ -34,8 +34,17 @@ class Lanes:
         self._events = between(log.events, start, stop)
         self._ids, self._psr = tracks["id"].copy(), tracks["psr"].copy()
         self._columns = (tracks["frame"] - start) // self._step
-        self.ids: list[int] = np.union1d(self._ids, self._events["id"]).tolist()
         self.highest_psr = float(np.percentile(self._psr, 99)) if len(tracks) else 0.0
+        ids, frames = (np.concatenate([tracks[name], self._events[name]]) for name in ("id", "frame"))
+        self.ids, rows = np.unique(ids, return_inverse=True)
+        self._firsts, self._lasts = np.full(len(self.ids), stop), np.full(len(self.ids), start)
+        np.minimum.at(self._firsts, rows, frames)
+        np.maximum.at(self._lasts, rows, frames)
+
+    def nearest(self, index: int, skip: int, count: int) -> list[int]:
+        """Rank the tracks by how near they come to a frame, and give a run of them, sorted by identity."""
+        distances = np.maximum(np.maximum(self._firsts - index, index - self._lasts), 0)
+        return sorted(self.ids[distances.argsort(kind="stable")[skip : skip + count]].tolist())
 
     def lane(self, id: int) -> Lane:
         own = self._ids == id

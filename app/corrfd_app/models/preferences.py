@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -23,16 +24,17 @@ class Preferences:
     def __init__(self, store: QSettings) -> None:
         self._store = store
 
-    def settings(self, given: Settings) -> Settings:
-        """The remembered settings, under those in `given` that are not their defaults."""
+    def settings(self, given: Settings, typed: Collection[str] = ()) -> Settings:
+        """The remembered settings, but for the fields of `given` that the user has typed."""
         try:
             settings = Settings(**self._read("settings", {}))
         except (TypeError, ValueError):
-            return given
+            settings = Settings()
         if not os.path.isfile(model_path(settings.model)):
             settings = replace(settings, model=Settings.model)
-        chosen = {f.name: value for f in fields(given) if (value := getattr(given, f.name)) != f.default}
-        return replace(settings, **chosen)
+        if "features" in typed:
+            settings = replace(settings, learning_rate=None)  # a rate suits one kind of features
+        return replace(settings, **{name: getattr(given, name) for name in typed})
 
     def keep_settings(self, settings: Settings) -> None:
         """The region belongs to one source, and a run that began without the verifier would look broken."""

@@ -141,6 +141,8 @@ class Session(QObject):
         settings = replace(self.settings, **changes)
         if settings != self.settings:
             self.desk.ask(plan=replace(self.wish.plan, settings=settings))
+            if self._next_desk and self.opening and not self.opening.saved:
+                self._next_desk.ask(plan=Plan(replace(settings, region=None)))
 
     def reset_settings(self) -> None:
         self.configure(**vars(Settings()))

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrfd.boxes import Box
-from corrfd.correlation.peaks import psr
-from corrfd.detection.explain import best_response
 from corrfd.detection.results import Level, Point, Trace
+from corrfd_app import engine
 
 PSR_WINDOW = 5
 
@@ -50,7 +49,7 @@ def find_summit(trace: Trace, filter: int | None = None, level: int | None = Non
     found = trace.levels[level]
     surfaces = found.surfaces[filters]
     k, row, column = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
-    ratio = psr(np.ascontiguousarray(surfaces[k]), np.array([[row, column]]), PSR_WINDOW)[0]
+    ratio = engine.psr(np.ascontiguousarray(surfaces[k]), np.array([[row, column]]), PSR_WINDOW)[0]
     position = found.position(row, column)
     _, rows, columns = surfaces.shape
     window = Box.around(*position, PSR_WINDOW * found.extent.w / columns, PSR_WINDOW * found.extent.h / rows)
@@ -68,7 +67,7 @@ def choose_surface(
     levels = trace.levels if level is None else trace.levels[level : level + 1]
     if filter is not None:
         levels = [replace(each, surfaces=each.surfaces[filter : filter + 1]) for each in levels]
-    best = best_response(replace(trace, levels=levels))
+    best = engine.best_response(replace(trace, levels=levels))
     assert best is not None
     which = "Best filter" if filter is None else f"Filter “{trace.filter_names[filter]}”"
     scale = "best scale" if level is None else f"{levels[0].face_height:.0f} px faces"

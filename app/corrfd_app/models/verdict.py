@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from corrfd.analysis.moment import Moment
 from corrfd.boxes import Box
-from corrfd.detection.explain import explain
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Point
+from corrfd_app import engine
 
 _FATES = {
     DUPLICATE: ("Same face as a better peak", "It passed, but a better peak overlaps it."),
@@ -46,7 +46,7 @@ def verdict_at(moment: Moment, point: Point) -> Verdict:
     assert trace is not None
     if settings.region and not _holds(settings.region, point):
         return Verdict("Not searched", "This point lies outside the search region.")
-    found = explain(trace, *point)
+    found = engine.explain(trace, *point)
     if found is None:
         return Verdict(
             "Not searched", f"No face of {settings.min_face:.0f} px, the smallest, fits in the picture."

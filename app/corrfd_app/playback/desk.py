@@ -79,7 +79,7 @@ class Desk:
 
     def stop(self) -> None:
         self.stopped = True
-        self.ask()
+        self.ask(playing=False)
 
     def nudge(self) -> None:
         """Have `wait` look at its condition again."""

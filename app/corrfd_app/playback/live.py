@@ -68,7 +68,7 @@ class Live:
             moment = self._cursor.advance(
                 replace(frame, index=before.next), trace=wish.trace, views=wish.views
             )
-        except CorrfdError as error:
+        except Exception as error:  # the window reports it, and other settings may get past it
             desk.report(error)
             desk.wait(wish)
             return
@@ -85,7 +85,7 @@ class Live:
             self._cursor.plan = replace(asked, seeds=(*old.seeds, *added))
         else:
             try:
-                self._detector = self._desk.detector = Detector.from_settings(asked.settings)
+                self._detector = self._desk.detector = asked.detector_after(old, self._detector)
             except CorrfdError as error:  # a model that does not load
                 self._desk.report(error)
                 self._desk.amend(asked, old)

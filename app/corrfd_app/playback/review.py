@@ -1,6 +1,5 @@
 """Playing and stepping through a source that can be read in any order."""
 
-import contextlib
 from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
@@ -40,7 +39,7 @@ class Review:
         while not desk.stopped and not done(wish := desk.wish):
             try:
                 self._serve(wish)
-            except CorrfdError as error:
+            except Exception as error:  # the window reports it, and other settings may get past it
                 desk.report(error)
                 desk.ask(playing=False)
                 desk.wait(desk.wish)
@@ -49,6 +48,7 @@ class Review:
         self.analysis = self._desk.analysis = analysis
         self._desk.detector = analysis.detector
         self._inspector = Inspector(analysis)
+        self._ready: dict[int, Moment | None] = {}
         self._unstarted = True
 
     def _serve(self, wish: Wish) -> None:
@@ -102,6 +102,8 @@ class Review:
     def _compute(self, index: int, wish: Wish, patience: float) -> Moment:
         inspector, source = self._inspector, self.analysis.source
         trace, views = wish.trace or not wish.playing, wish.views or not wish.playing
+        if ready := self._ready.get(index):
+            return ready
         if inspector.delay(index) > patience:
             return inspector.glance(source.read(index), trace=trace)
         inspector.prepare(index)
@@ -131,7 +133,10 @@ class Review:
         except SourceError:  # the source lists the damage among its problems
             self._index = index
             return
-        if not self._desk.wait(wish, (moment.frame.time - clock.now()) / wish.speed):
+        early = (moment.frame.time - clock.now()) / wish.speed
+        if early < 0 and wish.speed <= 1 and moment.tracks is not None:
+            self.analysis.give_way()
+        if not self._desk.wait(wish, early):
             self._publish(moment)
 
     def _reach_end(self, wish: Wish) -> None:
@@ -141,17 +146,15 @@ class Review:
             self._show(wish.loop[0], wish)
 
     def _rest(self, moment: Moment, wish: Wish) -> None:
-        """While paused, complete the frame's working, and get ready for a step back."""
+        """While paused, complete the frame's working, and then get its neighbours ready."""
         desk, inspector, index = self._desk, self._inspector, moment.frame.index
 
         def interrupted() -> bool:
             return desk.wish is not wish
 
         if moment.trace is not None and moment.views is not None:
-            if index > self.analysis.first and inspector.prepare(index - 1, interrupted):
-                with contextlib.suppress(SourceError):
-                    self.analysis.source.read(index - 1)
-            desk.wait(wish)
+            if not self._get_neighbour_ready(moment, interrupted):
+                desk.wait(wish)
         elif index <= self.analysis.reached or inspector.delay(index) <= _PATIENCE:
             if inspector.prepare(index, interrupted):
                 self._publish(inspector.exact(moment.frame))
@@ -159,3 +162,17 @@ class Review:
             self._publish(inspector.glance(moment.frame))
         else:
             desk.wait(wish, _POLL)
+
+    def _get_neighbour_ready(self, moment: Moment, interrupted: Callable[[], bool]) -> bool:
+        """Compute the frame after or before this one, so that a step costs only its paint. False if done."""
+        index = moment.frame.index
+        self._ready = {n: ready for n, ready in self._ready.items() if abs(n - index) == 1} | {index: moment}
+        for neighbour in (index + 1, index - 1):
+            if neighbour not in self._ready and self.analysis.first <= neighbour <= self.analysis.last:
+                try:
+                    if self._inspector.prepare(neighbour, interrupted):
+                        self._ready[neighbour] = self._inspector.exact(self.analysis.source.read(neighbour))
+                except (IndexError, SourceError):
+                    self._ready[neighbour] = None
+                return True
+        return False

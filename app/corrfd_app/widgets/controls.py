@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSlider, QWidge
 from corrfd.detection.model import SHIPPED
 from corrfd.export import COLOUR_MAPS
 from corrfd.settings import SMALLEST_FACE
-from corrfd.tracking.designs import DESIGNS
+from corrfd_app import engine
 from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.painting import Align
@@ -88,7 +88,7 @@ class Controls(Panel):
         self.peaks = QCheckBox("Mark every peak")
 
         self._heading("Detector")
-        self._row("Model", self.model, "faces is the default; teli and popovici are the two papers' systems")
+        self._row("Model", self.model, "faces is the default; the others are the two papers' systems")
         self._row("Threshold", self.threshold, "The lowest score that counts as a face")
         self._row("Smallest face", self.min_face, "The height of the smallest face to look for")
         self._row("", self.verify, "Off, every peak of the bank above the threshold counts as a face")
@@ -99,7 +99,7 @@ class Controls(Panel):
         self._row("Filter", self.filter, "Whose response is laid over the video")
         self._row("Scale", self.scale, "For which size of face")
         self._row("Colours", self.colours, "All can be read with colour blindness")
-        self._row("Opacity", self.opacity, "Of the highest values; lower ones are fainter")
+        self._row("Opacity", self.opacity, "Low values fade first; 100% shows the surface alone")
         self._row("", self.peaks, "Green: a face. Orange: passed the first stage. White: rejected at once")
         self._grid.setRowStretch(self._grid.rowCount(), 1)
 
@@ -119,11 +119,12 @@ class Controls(Panel):
 
     def refresh(self) -> None:
         settings, options, focus = self.session.settings, self.display.options, self.display.focus
-        trace = self.session.moment.trace if self.session.moment else None
+        moment = self.session.moment
+        trace = moment.trace if moment else None
         names, heights = (
             (trace.filter_names, [level.face_height for level in trace.levels]) if trace else ((), [])
         )
-        if self._shown == (shown := (settings, options, focus, names, heights)):
+        if self._shown == (shown := (settings, options, focus, names, heights, moment is None)):
             return
         self._shown = shown
         models = [(Path(name).name, name) for name in dict.fromkeys((*SHIPPED, settings.model))]
@@ -132,8 +133,10 @@ class Controls(Panel):
         self.min_face.show_value(settings.min_face)
         self.verify.setChecked(settings.verify)
         self.features.show_value([("Channels", "channels"), ("Plain grey", "grey")], settings.features)
-        rate = settings.learning_rate
-        self.learning_rate.show_value(DESIGNS[settings.features].learning_rate if rate is None else rate)
+        if settings.learning_rate is not None:
+            self.learning_rate.show_value(settings.learning_rate)
+        elif moment:
+            self.learning_rate.show_value(engine.DESIGNS[settings.features].learning_rate)
         self.filter.show_value([("Best", None), *((name, n) for n, name in enumerate(names))], focus.filter)
         self.scale.show_value(
             [("Best", None), *((f"{h:.0f} px", n) for n, h in enumerate(heights))], focus.level

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from corrfd.detection.model import Model
-from corrfd.features.channels import CHANNELS, NAMES
+from corrfd_app import engine
 from corrfd_app.models.display import Display
 from corrfd_app.models.filter_pictures import as_grey, portrait, spectrum
 from corrfd_app.models.session import Session
@@ -25,7 +25,8 @@ class FiltersPanel(Panel):
         super().__init__(session, display)
         self.channel = QComboBox()
         self.channel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.channel.addItems(["All channels", *(f"Channel: {name}" for name in NAMES)])
+        self.channel.addItem("All channels")
+        self.channel.hide()
         self.channel.activated.connect(self.refresh)
         self.gallery = Gallery()
         self._model: Model | None = None
@@ -40,7 +41,9 @@ class FiltersPanel(Panel):
         if detector and (detector.model is not self._model or choice != self._drawn):
             self._model, self._drawn = detector.model, choice
             filters = detector.model.filters()
-            many = all(len(each) == CHANNELS for each in filters.values())
+            many = all(len(each) == len(engine.NAMES) for each in filters.values())
+            if self.channel.count() == 1:
+                self.channel.addItems([f"Channel: {name}" for name in engine.NAMES])
             self.channel.setVisible(many)
             if many and choice[0]:
                 filters = {name: each[choice[0] - 1 : choice[0]] for name, each in filters.items()}

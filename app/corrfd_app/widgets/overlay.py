@@ -1,19 +1,18 @@
 """Painting a frame with its heat map, boxes and labels."""
 
-from functools import cache
+from functools import lru_cache
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from corrfd.analysis.moment import Moment
 from corrfd.boxes import Box, iou
-from corrfd.detection.explain import explain
 from corrfd.detection.results import Point, Trace
 from corrfd.export import colour_table
+from corrfd_app import engine
 from corrfd_app.look.theme import BAD, GOOD, WARNING
-from corrfd_app.models.display import Display
+from corrfd_app.models.display import Display, Options
 from corrfd_app.models.surfaces import Surface
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.painting import (
@@ -27,22 +26,24 @@ from corrfd_app.widgets.painting import (
     to_image,
     track_colour,
 )
+from corrfd_app.widgets.picture import Picture
 
+_CROWD = 8  # more tracks than this get smaller labels
 _MOST_MARKS = 400  # of peaks, best first: more would be neither readable nor quick
 
 
-@cache
-def _heat_table(colour_map: str) -> np.ndarray:
-    """Premultiplied BGRA for 256 values. Low values are fainter, so that the video shows through them."""
-    alpha = np.interp(np.arange(256), [0, 60, 190], [0.25, 0.35, 1])[:, None]
+@lru_cache(1)
+def _heat_table(colour_map: str, opacity: float) -> np.ndarray:
+    """Premultiplied BGRA for 256 values. Short of full opacity, the video shows best through low ones."""
+    alpha = opacity ** np.interp(np.arange(256), [60, 170], [3, 0.5])[:, None]
     return np.hstack([colour_table(colour_map)[:, ::-1] * alpha, 255 * alpha]).astype(np.uint8)
 
 
-def _heat_image(values: np.ndarray, value_range: tuple[float, float], colour_map: str) -> QImage:
-    low, high = value_range
-    steps = ((values - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8)
-    image = QImage(values.shape[1], values.shape[0], QImage.Format.Format_ARGB32_Premultiplied)
-    _heat_table(colour_map).take(steps, axis=0, out=pixels_of(image), mode="clip")
+def _heat_image(surface: Surface, options: Options) -> QImage:
+    low, high = surface.value_range
+    steps = ((surface.values - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8)
+    image = QImage(steps.shape[1], steps.shape[0], QImage.Format.Format_ARGB32_Premultiplied)
+    _heat_table(options.colour_map, options.opacity).take(steps, axis=0, out=pixels_of(image), mode="clip")
     return image
 
 
@@ -59,19 +60,15 @@ class Overlay:
         """Where the picture shows."""
         self._unit = max(1.0, min(viewport.widget[0] / 900, viewport.widget[1] / 560))
 
-    def paint(self, *, still: bool) -> None:
+    def paint(self, picture: Picture, *, still: bool, paused: bool) -> None:
         """`still` is for a source of one image, whose faces no second frame can confirm."""
         painter, moment, options = self._painter, self._moment, self._display.options
         surface = self._display.surface if options.heat else None
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setClipRect(self.area)
-        self._stretch(self._picture(), Box(0, 0, *moment.size))
+        self._stretch(*picture.cut(moment.frame, self._viewport, painter.device().devicePixelRatioF()))
         if surface:
-            painter.setOpacity(options.opacity)
-            self._stretch(
-                _heat_image(surface.values, surface.value_range, options.colour_map), surface.level.extent
-            )
-            painter.setOpacity(1)
+            self._stretch(_heat_image(surface, options), surface.level.extent)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = painter.font()
         painter.setFont(scaled_font(font, 0.9 * self._unit))
@@ -85,8 +82,11 @@ class Overlay:
             self._paint_detections()
         if moment.trace and self._display.focus.probe:
             self._paint_probe(moment.trace, self._display.focus.probe)
-        painter.setFont(scaled_font(font, self._unit, bold=True))
-        self._paint_tracks()
+        crowded = len(moment.tracks or ()) > _CROWD
+        painter.setFont(scaled_font(font, self._unit * (0.75 if crowded else 1), bold=True))
+        if paused:
+            self._paint_losses()
+        self._paint_tracks(crowded)
         painter.setClipping(False)
         painter.setFont(scaled_font(font, 0.9 * self._unit))
         if surface:
@@ -94,14 +94,6 @@ class Overlay:
 
     def _place(self, box: Box) -> QRectF:
         return QRectF(*self._viewport.box_to_widget(box))
-
-    def _picture(self) -> QImage:
-        """The frame, averaged down where Qt's bilinear sampling would skip pixels."""
-        image = self._moment.frame.image
-        shrink = int(1 / (self._viewport.scale * self._painter.device().devicePixelRatioF()))
-        if shrink > 1 and min(self._moment.size) >= shrink:
-            image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        return to_image(image)
 
     def _stretch(self, image: QImage, extent: Box) -> None:
         flipped = image.flipped(Qt.Orientation.Horizontal) if self._viewport.mirrored else image
@@ -153,7 +145,7 @@ class Overlay:
                 tag(self._painter, box.topLeft(), f"{face.score:.2f}", anchor=(0, 1), within=self.area)
 
     def _paint_probe(self, trace: Trace, probe: Point) -> None:
-        if found := explain(trace, *probe):
+        if found := engine.explain(trace, *probe):
             box, fate = self._place(found.peak.box), found.peak.rejected_by
             colour = BAD if fate else GOOD
             outline(self._painter, box.adjusted(-3, -3, 3, 3), colour, 2 * self._unit, Qt.PenStyle.DashLine)
@@ -168,13 +160,22 @@ class Overlay:
             )
         self._paint_cross(probe, 9 * self._unit)
 
-    def _paint_tracks(self) -> None:
+    def _paint_losses(self) -> None:
+        """Where a track was last seen, on the frame in which it is lost or ends."""
+        for event in self._moment.events:
+            if event.kind in ("lost", "end"):
+                box, colour = self._place(event.box), track_colour(event.id)
+                outline(self._painter, box, colour, 1.5 * self._unit, Qt.PenStyle.DotLine)
+                text = f"#{event.id} {'lost' if event.kind == 'lost' else 'ends'} here"
+                tag(self._painter, box.bottomLeft() + QPointF(0, 2), text, colour, within=self.area)
+
+    def _paint_tracks(self, crowded: bool) -> None:
         painter, width = self._painter, 2.2 * self._unit
         for track in self._moment.tracks or ():
             box, colour = self._place(track.box), track_colour(track.id)
             if box.intersects(self.area):
                 outline(painter, box, colour, width)
-                roomy = box.width() > 36 * self._unit or len(self._moment.tracks or ()) <= 8
+                roomy = box.width() > 80 * self._unit or not crowded
                 text = f"#{track.id}  PSR {track.psr:.0f}" if roomy else f"#{track.id}"
                 corner = box.topLeft() - QPointF(width / 2, 0)
                 tag(painter, corner, text, colour, anchor=(0, 1), within=self.area)
@@ -182,7 +183,7 @@ class Overlay:
     def _paint_colour_bar(self, surface: Surface) -> None:
         painter, summit = self._painter, surface.summit
         line, margin = painter.fontMetrics().height(), 8 * self._unit
-        width = max(painter.fontMetrics().horizontalAdvance(surface.title), 13 * line) + 2 * margin
+        width = max(painter.fontMetrics().horizontalAdvance(surface.title), 15 * line) + 2 * margin
         fits = self.area.width() > 2 * width and self._viewport.widget[1] - self.area.bottom() < 4 * line
         corner = (self.area.bottomRight() if fits else QPointF(*self._viewport.widget)) - QPointF(
             margin, margin

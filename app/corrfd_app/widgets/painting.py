@@ -26,7 +26,7 @@ def pixels_of(image: QImage) -> np.ndarray:
     return np.frombuffer(image.bits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
-def surface_image(values: np.ndarray, value_range: tuple[float, float], colour_map: str) -> QImage:
+def surface_image(values: np.ndarray, value_range: tuple[float, float] | None, colour_map: str) -> QImage:
     return to_image(colourise(values, value_range, colour_map))
 
 

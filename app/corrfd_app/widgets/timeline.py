@@ -1,9 +1,10 @@
 """The timeline: scrubbing, zooming and choosing a loop."""
 
-from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
+from corrfd.analysis.log import TrackLog
 from corrfd_app.models.display import Display
 from corrfd_app.models.lanes import Lanes
 from corrfd_app.models.session import WHOLE, Session
@@ -28,11 +29,12 @@ class Timeline(Panel):
         self._picture = QPixmap()
         self._drawn: tuple[object, ...] = ()
         self._followed = -1
-        self._ids: list[int] = []
-        self.chart = Chart(1, 1, 1, 0, 1)
+        self._summarised: tuple[object, ...] = ()
+        self._lanes, self._analysed = Lanes(TrackLog(), 0, 1, 1), 0
+        self.chart = Chart(100, 100, 10, 0, 1)
         self._scroll = QScrollBar(self)
         self._scroll.hide()
-        self._scroll.valueChanged.connect(self._redraw)
+        self._scroll.valueChanged.connect(self.refresh)
         self.setMinimumHeight(5 * self.fontMetrics().height())
         self.setAccessibleName("Timeline")
         self.setToolTip(
@@ -41,7 +43,7 @@ class Timeline(Panel):
         )
         session.opened.connect(self._reset)
         for signal in (session.ticked, session.changed, display.changed):
-            signal.connect(self._redraw)
+            signal.connect(self._summarise)
 
     def sizeHint(self) -> QSize:
         return QSize(600, int(7.6 * self.fontMetrics().height()))
@@ -54,16 +56,13 @@ class Timeline(Panel):
             if self._zoomed and not self._zoomed[0] <= index < self._zoomed[1]:
                 length = self._zoomed[1] - self._zoomed[0]
                 self._zoom(index - length // 4, length)
-            wanted = moment.events or moment.tracks or ()
-            rows = [self._ids.index(each.id) for each in wanted if each.id in self._ids]
-            if rows and not any(0 <= row - self._scroll.value() < self.chart.capacity for row in rows):
-                self._scroll.setValue(min(rows))
             if self.session.desk.analysis is None and index % 3 == 0:  # a live chart rolls
-                self._redraw()
+                self._summarise()
+        self._draw()
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._redraw()
+        self._summarise()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         chart, loop, accent = self.chart, self.session.wish.loop, self.palette().highlight().color()
@@ -106,33 +105,39 @@ class Timeline(Panel):
         first, last, _ = self._transport.span
         start = max(min(start, last + 1 - length), first)
         self._zoomed = (start, start + length) if length <= last - first else None
-        self._redraw()
+        self._summarise()
 
     def _reset(self) -> None:
         self._zoomed = None
         self._scroll.setValue(0)
 
-    def _redraw(self) -> None:
+    def _summarise(self) -> None:
         first, last, log = self._transport.span
         start, stop = self._zoomed if self._zoomed and self._zoomed[0] >= first else (first, last + 1)
         chart = Chart(self.width(), self.height(), 0.85 * self.fontMetrics().height(), start, stop)
-        ratio, analysed = self.devicePixelRatioF(), min(max(log.stop, start), stop)
-        state = log, chart, int(chart.x(analysed)), self._scroll.value(), self.display.options.theme, ratio
-        if state == self._drawn or not self.on_screen:
+        state = log, chart, int(chart.x(min(max(log.stop, start), stop)))
+        if state != self._summarised and self.on_screen:
+            self.chart, self._summarised, self._analysed = chart, state, log.stop
+            self._lanes = Lanes(log, start, stop, max(int(chart.ruler.width() / 3), 1))
+            hidden = len(self._lanes.ids) - chart.capacity
+            self._scroll.setRange(0, max(hidden, 0))
+            self._scroll.setPageStep(chart.capacity)
+            self._scroll.setVisible(hidden > 0)
+            self._scroll.setGeometry(int(chart.rows.right()) + 2, 0, 9, self.height())
+            self._draw()
+
+    def _draw(self) -> None:
+        """Where the rows are too few, they go to the tracks nearest the playhead; the rest scroll."""
+        lanes, ratio = self._lanes, self.devicePixelRatioF()
+        ids = lanes.nearest(self._followed, self._scroll.value(), self.chart.capacity)
+        state = lanes, ids, self.palette().window().color(), ratio
+        if state == self._drawn:
             return
-        self.chart, self._drawn = chart, state
-        lanes = Lanes(log, start, stop, max(int(chart.ruler.width() / 3), 1))
-        self._ids = lanes.ids
-        with QSignalBlocker(self._scroll):
-            self._scroll.setRange(0, max(len(lanes.ids) - chart.capacity, 0))
-        self._scroll.setPageStep(chart.capacity)
-        self._scroll.setVisible(len(lanes.ids) > chart.capacity)
-        self._scroll.setGeometry(int(chart.rows.right()) + 2, 0, 9, self.height())
-        shown = [lanes.lane(id) for id in lanes.ids[self._scroll.value() :][: chart.capacity]]
-        self._picture = QPixmap(self.size() * ratio)
+        self._drawn, self._picture = state, QPixmap(self.size() * ratio)
         self._picture.setDevicePixelRatio(ratio)
         self._picture.fill(self.palette().window().color())
         with QPainter(self._picture) as painter:
             painter.setFont(scaled_font(self.font(), 0.85))
-            paint_chart(painter, self.palette(), chart, shown, log.stop, lanes.highest_psr)
+            shown = [lanes.lane(id) for id in ids]
+            paint_chart(painter, self.palette(), self.chart, shown, self._analysed, lanes.highest_psr)
         self.update()

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from corrfd.analysis.moment import Moment
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
 from corrfd.settings import SMALLEST_FACE
@@ -14,6 +15,7 @@ from corrfd_app.models.session import Session
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.overlay import Overlay
 from corrfd_app.widgets.painting import SHADE, WHITE, Align, outline, scaled_font, tag
+from corrfd_app.widgets.picture import Picture
 
 _CLICK = 6  # a press that moves less than this many pixels is no drag
 
@@ -29,6 +31,7 @@ class VideoView(QWidget):
         self._session = session
         self._display = display
         self._viewport = Viewport()
+        self._picture = Picture()
         self._pressed: QPointF | None = None
         self._pointer: QPointF | None = None
         self._badges: list[Badge] = []
@@ -72,7 +75,7 @@ class VideoView(QWidget):
         with QPainter(image) as painter:
             painter.setFont(self.font())
             viewport = Viewport(moment.size, moment.size, self._display.options.mirrored)
-            Overlay(painter, viewport, moment, self._display).paint(still=self._still())
+            self._paint_frame(painter, viewport, moment)
         return image
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -86,7 +89,7 @@ class VideoView(QWidget):
                     self.rect(), Align.AlignCenter | Qt.TextFlag.TextWordWrap, self._waiting_text()
                 )
                 return
-            Overlay(painter, self.viewport, moment, self._display).paint(still=self._still())
+            self._paint_frame(painter, self.viewport, moment)
             self._paint_badges(painter)
             self._paint_pointer(painter)
         self.painted.emit()
@@ -132,9 +135,10 @@ class VideoView(QWidget):
         self._pointer = None
         self.update()
 
-    def _still(self) -> bool:
-        analysis = self._session.desk.analysis
-        return analysis is not None and analysis.last == 0
+    def _paint_frame(self, painter: QPainter, viewport: Viewport, moment: Moment) -> None:
+        analysis, paused = self._session.desk.analysis, not self._session.wish.playing
+        overlay = Overlay(painter, viewport, moment, self._display)
+        overlay.paint(self._picture, still=analysis is not None and analysis.last == 0, paused=paused)
 
     def _in_frame(self, position: QPointF) -> Point | None:
         viewport = self.viewport
@@ -145,7 +149,7 @@ class VideoView(QWidget):
         session = self._session
         if session.opening:
             return f"Opening {session.opening.name}…"
-        if session.source and not session.desk.ended and session.wish.playing:
+        if session.request and not session.desk.ended and (session.wish.playing or session.request.saved):
             return "Preparing the filters…\n\nThe first run compiles them and plans the transforms, once."
         return "Open a video, an image, a folder or a camera, or drop a file here."
 

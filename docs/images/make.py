@@ -1,0 +1,95 @@
+"""Make the pictures of the window in this folder, from the demo. It needs no display.
+
+python docs/images/make.py
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QApplication, QWidget
+
+from corrfd.settings import Settings
+from corrfd_app.dialogs.designs import DesignsDialog
+from corrfd_app.models.preferences import Preferences
+from corrfd_app.window import Window
+
+FOLDER = Path(__file__).parent
+BOTH_FACES, ONE_HIDDEN = 170, 270
+
+
+def wait(condition: Callable[[], object], at_least: float = 0.5) -> None:
+    end = time.monotonic() + at_least
+    while time.monotonic() < end or not condition():
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
+def save(widget: QWidget, name: str) -> None:
+    wait(lambda: True)
+    path = FOLDER / name
+    widget.grab().save(str(path))
+    Image.open(path).convert("RGB").save(path, optimize=True, quality=88, subsampling=0)
+
+
+def make_pictures(window: Window) -> None:
+    session, docks = window.session, window.docks
+
+    def go_to(index: int) -> None:
+        window.transport.go_to(index)
+        wait(lambda: session.moment and session.moment.frame.index == index and session.moment.views)
+
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(1366, 748)
+    window.show()
+    window.opening.open("demo")
+    wait(lambda: session.analysis and session.analysis.complete)
+    go_to(BOTH_FACES)
+    save(window, "window.png")
+
+    assert session.analysis is not None
+    designs = DesignsDialog(window, session.analysis, BOTH_FACES, window.display.options.colour_map)
+    designs.resize(1000, 600)
+    designs.show()
+    wait(lambda: designs.grid.outcomes)
+    save(designs, "designs.jpg")
+    designs.close()
+
+    session.configure(verify=False, threshold=0.75)
+    docks.reveal(docks.bank)
+    wait(lambda: session.analysis and session.analysis.complete)
+    save(window, "bank.jpg")
+
+    session.reset_settings()
+    wait(lambda: session.analysis and session.analysis.complete)
+    go_to(ONE_HIDDEN)
+    assert session.moment is not None
+    assert session.moment.trace is not None
+    rejected = [peak for peak in session.moment.trace.peaks if peak.rejected_by in peak.scores]
+    window.display.set(theme="light", heat=False)
+    window.display.pick(probe=max(rejected, key=lambda peak: (len(peak.scores), peak.value)).box.centre)
+    docks.reveal(docks.why)
+    save(window, "why.jpg")
+
+
+def main() -> None:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application = QApplication([])
+    application.setFont(QFont(["DejaVu Sans"], 9))
+    with tempfile.TemporaryDirectory() as folder:
+        window = Window(
+            Settings(), Preferences(QSettings(f"{folder}/corrfd.ini", QSettings.Format.IniFormat))
+        )
+        try:
+            make_pictures(window)
+        finally:
+            window.shut_down()
+
+
+if __name__ == "__main__":
+    main()
