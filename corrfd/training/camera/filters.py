@@ -15,6 +15,7 @@ from corrfd.training.shots import Jitter, shoot
 
 _FACES, _CLUTTER = 3000, 6000  # windows to solve on
 _MINED_FRAMES = 40
+_PIXELS = 80_000_000
 _PRIOR = 0.03  # how firmly a filter is held to the general one
 _LOST, _MARGIN = 0.01, 0.1  # the threshold lies this far below the answer to all but this share of the faces
 _ON_FACE, _CLEAR = 0.35, 0.15  # IoU
@@ -32,6 +33,9 @@ class FilterSolver:
         report: Report,
     ) -> None:
         self._general, self._samples, self._min_face = general, samples, min_face
+        # The corpus copies its frames, so of large ones it takes only some.
+        pixels = sum(sample.grey.size for sample in samples)
+        samples = [samples[n] for n in spread(len(samples), max(len(samples) * _PIXELS // pixels, 8))]
         corpus = Corpus([sample.example() for sample in samples])
         images, places = [], []
         chosen = spread(len(samples), _MINED_FRAMES)

@@ -12,7 +12,7 @@ from corrfd.errors import InputError, SourceError
 from corrfd.images import to_grey
 from corrfd.labels import read_mot
 from corrfd.sources import SeekableSource, read_image
-from corrfd.training.camera.samples import Sample, frames_to_keep, spread
+from corrfd.training.camera.samples import Sample, frames_of, frames_to_keep, spread
 from corrfd.training.corpus import Report
 from corrfd.training.dataset import label_sets, read_labels
 
@@ -27,15 +27,11 @@ def is_coco(source: str | os.PathLike[str]) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def coco_samples(path: Path, report: Report) -> list[Sample]:
+def coco_samples(path: Path, min_face: float, report: Report) -> list[Sample]:
     images = [image for file in label_sets(path) for image in read_labels(file)]
     pixels = np.mean([image.width * image.height for image in images] or 0)
-    with_faces = np.array([(~image.crowd).any() for image in images], bool)
-    # However many images are empty, they take no more than a quarter of the room that faces could use.
-    room = frames_to_keep(float(pixels))
-    full, empty = np.flatnonzero(with_faces), np.flatnonzero(~with_faces)
-    full = full[spread(len(full), room - min(len(empty), room // 4))]
-    chosen = sorted([*full, *empty[spread(len(empty), room - len(full))]])
+    useful = [(~image.crowd & (image.boxes[:, 3] >= min_face)).any() for image in images]
+    chosen = _pick(np.array(useful, bool), frames_to_keep(float(pixels), min_face))
 
     samples, people = [], dict[str, int]()
     for done, image in enumerate(images[n] for n in chosen):
@@ -51,7 +47,9 @@ def coco_samples(path: Path, report: Report) -> list[Sample]:
     return samples
 
 
-def mot_samples(source: SeekableSource, path: str | os.PathLike[str], report: Report) -> list[Sample]:
+def mot_samples(
+    source: SeekableSource, path: str | os.PathLike[str], min_face: float, report: Report
+) -> list[Sample]:
     """Only frames that have a row are used, so a file may label just some of the video."""
     labels = read_mot(path)
     frames = np.unique(labels.frames)
@@ -59,7 +57,8 @@ def mot_samples(source: SeekableSource, path: str | os.PathLike[str], report: Re
         return []
     if source.frame_count and frames[-1] >= source.frame_count:
         raise InputError(f"{path} labels frame {frames[-1] + 1}, but {source.name} has {source.frame_count}")
-    chosen = frames[spread(len(frames), frames_to_keep(next(iter(source)).image[..., 0].size))]
+    useful = np.isin(frames, labels.frames[~labels.ignored & (labels.boxes[:, 3] >= min_face)])
+    chosen = frames[_pick(useful, frames_of(source, min_face))]
     samples = []
     for done, index in enumerate(chosen.tolist()):
         report("reading frames", done, len(chosen))
@@ -72,6 +71,13 @@ def mot_samples(source: SeekableSource, path: str | os.PathLike[str], report: Re
         rows = slice(*np.searchsorted(labels.frames, (index, index + 1)))
         samples.append(Sample(grey, labels.boxes[rows], labels.ignored[rows], labels.ids[rows]))
     return samples
+
+
+def _pick(useful: np.ndarray, room: int) -> list[int]:
+    """Evenly spaced frames, of which those without a face to learn from crowd out at most a quarter."""
+    full, empty = np.flatnonzero(useful), np.flatnonzero(~useful)
+    full = full[spread(len(full), room - min(len(empty), room // 4))]
+    return sorted([*full, *empty[spread(len(empty), room - len(full))]])
 
 
 def on_faces(

@@ -10,10 +10,12 @@ import numpy as np
 from corrfd.errors import InputError
 from corrfd.labels import LabelledImage
 from corrfd.labels.coco import KEYPOINTS
+from corrfd.settings import Settings
+from corrfd.sources import Source
 from corrfd.training.corpus import Example, Trust
 
 FEWEST_FACES = 30
-_PIXELS, _MOST_FRAMES, _FEWEST_FRAMES = 150_000_000, 300, 12
+_PIXELS, _MOST_FRAMES, _FEWEST_FRAMES = 150_000_000, 300, 48
 _HELD_OUT = 1 / 3
 
 
@@ -57,9 +59,15 @@ class Split:
         return learn, held
 
 
-def frames_to_keep(pixels: float) -> int:
-    """How many frames of this size are held in memory."""
-    return int(np.clip(_PIXELS / max(pixels, 1), _FEWEST_FRAMES, _MOST_FRAMES))
+def frames_to_keep(pixels: float, min_face: float) -> int:
+    """How many frames of this size there is memory for, and time to search."""
+    cost = max(pixels, 1) * max(Settings.min_face / min_face, 1) ** 2
+    return int(np.clip(_PIXELS / cost, _FEWEST_FRAMES, _MOST_FRAMES))
+
+
+def frames_of(source: Source, min_face: float) -> int:
+    """`frames_to_keep` for the size of a source's first frame."""
+    return frames_to_keep(next((frame.image[..., 0].size for frame in source), 0), min_face)
 
 
 def spread(total: int, count: int) -> list[int]:

@@ -80,6 +80,8 @@ def train_for_camera(
         notes.append(
             "The best try found too few of them, in all or in some part of the frame or at some size."
         )
+    elif not winner and figures[shown].errors < figures[0].errors:
+        notes.append("The best try differs by too little to tell from chance.")
 
     save_model(models[winner], output, overwrite=overwrite)
     found = coverage.found.sum(axis=1).tolist()
@@ -129,7 +131,7 @@ def _read(
     source: str | os.PathLike[str], labels: str | os.PathLike[str] | None, settings: Settings, report: Report
 ) -> list[Sample]:
     if labels is None and is_coco(source):
-        return coco_samples(Path(source), report)
+        return coco_samples(Path(source), settings.min_face, report)
     if Path(source).suffix.lower() == ".json":
         raise InputError(f"{source} holds its own labels: a MOTChallenge file goes with a video")
     with open_source(source) as footage:
@@ -138,7 +140,7 @@ def _read(
                 f"{footage.name} is live: record a minute of it with people in view, and train on that"
             )
         if labels is not None:
-            return mot_samples(footage, labels, report)
+            return mot_samples(footage, labels, settings.min_face, report)
         return tracked_samples(footage, settings, report)
 
 

@@ -1,5 +1,6 @@
 """Samples from a video without labels: confident tracks are faces, and what never moves is background."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -15,22 +16,23 @@ from corrfd.images import to_grey
 from corrfd.settings import SMALLEST_FACE, Settings
 from corrfd.sources import Frame, SeekableSource
 from corrfd.tracking.face_tracker import FaceTracker
-from corrfd.training.camera.samples import Sample, frames_to_keep, spread
+from corrfd.training.camera.samples import Sample, frames_of, spread
 from corrfd.training.corpus import Report
 
 _SURE, _DOUBTFUL = 0.9, 0.05  # scores
 _SIGHTINGS = 5  # sure ones that make a track confident
 _GAP = 12  # a confident track is believed across this many frames between two sure sightings
-_KEEP_EVERY = 3
+_KEEP_EVERY = 3  # frames, unless the video is so short that more fit
 _CLIP = 30  # frames
 _GLANCE = 0.5  # seconds between looks, while waiting for someone to come
 _STILL = 0.97  # the correlation with the background that a thing keeps, and a living face does not
+_PATIENCE = 5  # seconds; for less, someone may hold that still
 
 
 class _Seen(NamedTuple):
     """A frame that is kept, and its tracks."""
 
-    index: int
+    number: int
     grey: np.ndarray
     tracks: dict[int, Box]
 
@@ -39,9 +41,12 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Report) 
     # Searching from a smaller size finds more, and keeps the labels from favouring the model's own pyramid.
     teacher = Settings(settings.model, max(settings.min_face * 0.9, SMALLEST_FACE))
     detector = Detector.from_settings(teacher)
+    total = source.frame_count or source.index_at(source.duration or 1e9) + 1
+    room = frames_of(source, settings.min_face)
+    every = min(math.ceil(total / room), _KEEP_EVERY)
     kept, people = [], 0
     sure = defaultdict(list)
-    for _, clip in groupby(_clips(source, detector, report), key=lambda pair: pair[0]):
+    for _, clip in groupby(_clips(source, total, room * every, detector, report), key=lambda pair: pair[0]):
         tracker, first = FaceTracker.from_settings(teacher, detector=detector), people
         for n, (_, frame) in enumerate(clip):
             grey = to_grey(frame.image)
@@ -52,7 +57,7 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Report) 
             for person, box in tracks.items():
                 if (iou(box, found) > 0.5).any():
                     sure[person].append(frame.index)
-            if n % _KEEP_EVERY == 0:
+            if n % every == 0:
                 kept.append(_Seen(frame.index, grey, tracks))
 
     def believed(person: int, index: int) -> bool:
@@ -61,7 +66,8 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Report) 
             return False
         return frames[frames >= index][0] - frames[frames <= index][-1] <= _GAP
 
-    scenery = _Scenery([seen.grey for seen in kept])
+    long_enough = kept and kept[-1].number - kept[0].number >= _PATIENCE * source.fps
+    scenery = Scenery([seen.grey for seen in kept] if long_enough else [])
     samples = []
     for done, (index, grey, tracks) in enumerate(kept):
         report("telling faces from background", done, len(kept))
@@ -77,13 +83,13 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Report) 
     return samples
 
 
-def _clips(source: SeekableSource, detector: Detector, report: Report) -> Iterator[tuple[int, Frame]]:
-    """Frames with the number of their clip. A short video is one clip.
+def _clips(
+    source: SeekableSource, total: int, room: int, detector: Detector, report: Report
+) -> Iterator[tuple[int, Frame]]:
+    """Up to `room` of the `total` frames, each with the number of its clip. A short video is one clip.
 
     A longer one is divided into equal spans, and each gives a clip from its first face on.
     """
-    total = source.frame_count or source.index_at(source.duration or 1e9) + 1
-    room = frames_to_keep(next(iter(source)).image[..., 0].size) * _KEEP_EVERY
     spans, length = (1, total) if total <= room else (room // _CLIP, _CLIP)
     for span in range(spans):
         index, end, left = total * span // spans, total * (span + 1) // spans, length
@@ -101,8 +107,8 @@ def _clips(source: SeekableSource, detector: Detector, report: Report) -> Iterat
             index, left = index + 1, left - 1
 
 
-class _Scenery:
-    """What a fixed camera sees when nobody is there: the median of its frames."""
+class Scenery:
+    """What stays the same in a fixed camera's frames."""
 
     def __init__(self, frames: list[np.ndarray]) -> None:
         self._frames = [frames[n] for n in spread(len(frames), 15)]

@@ -13,12 +13,11 @@ from corrfd.detection.network import Network
 from corrfd.detection.places import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.detection.verifier import LOGIT
-from corrfd.evaluation.detection import MATCH_IOU
 from corrfd.training.camera.samples import Sample
 from corrfd.training.corpus import Report
 
 _PRIOR = 3.0  # the cost of a change that moves the logit by 1 for a usual peak, in wrong verdicts
-_CLEAR = 0.15  # IoU
+_ON_FACE, _CLEAR = 0.5, 0.15  # IoU
 
 
 def first_look(model: Cascade) -> int:
@@ -40,7 +39,7 @@ def refit_verdict(model: Cascade, samples: Sequence[Sample], min_face: float, re
         scan = model.bank.scan(grey, min_face, Stopwatch())
         sifting = model.sift(scan, model.stages[:first])
         overlaps = iou(to_boxes(sifting.places[sifting.alive]), boxes)
-        faces = (overlaps[:, ~unsure] > MATCH_IOU + 0.1).any(axis=1)
+        faces = overlaps[:, ~unsure].max(axis=1, initial=0) > _ON_FACE
         clear = faces | (overlaps < _CLEAR).all(axis=1)
         if clear.any():
             rows.append(np.maximum(hidden.look(model.bank, scan, sifting.alive[clear], sifting.places), 0))
