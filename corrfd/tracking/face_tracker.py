@@ -1,90 +1,266 @@
 """The detector and the trackers together."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
-from time import perf_counter
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from corrfd.boxes import Box, iou
+from corrfd.boxes import Box
 from corrfd.detection.detector import Detector
-from corrfd.detection.results import Search
+from corrfd.detection.results import Face, Search
+from corrfd.detection.stopwatch import Stopwatch
+from corrfd.errors import InputError
+from corrfd.images import to_grey
 from corrfd.settings import Settings
-from corrfd.tracking.results import Event, Snapshot, State, Track, View
+from corrfd.tracking import association, candidates
+from corrfd.tracking.assignment import overlaps
+from corrfd.tracking.candidates import Candidate, evidence
+from corrfd.tracking.designs import DESIGNS
+from corrfd.tracking.face import TrackedFace
+from corrfd.tracking.results import Event, EventKind, Snapshot, Track, View
+from corrfd.tracking.scene import Scene
 from corrfd.tracking.tracker import Tracker
+from corrfd.tracking.window import Picture
+
+HOLD = 2.5
+"""Seconds for which a face that is out of sight keeps its identity."""
+
+_FRAME_TIME = 1 / 30
+_WEAK = 0.4  # detections count from this share of the threshold
+_COVERED = 0.3  # IoU with a detected face at which an undetected one is taken to be behind it
 
 
 class FaceTracker:
-    """Finds faces in a video's frames and keeps their identities. `settings` are the fields of `Settings`."""
+    """Finds the faces in a video's frames, and keeps an identity for each. Use it from one thread at a time.
+
+    `settings` are the fields of `Settings`. `detector` may be a `Detector` of those settings that is already
+    loaded, or False to follow only the boxes given to `follow`.
+    """
 
     def __init__(self, *, detector: Detector | bool = True, **settings: Any) -> None:
         self.settings = Settings(**settings)
         self.detector = Detector.from_settings(self.settings) if detector is True else detector or None
-        self.events: list[Event] = []
-        self.seconds: dict[str, float] = {}
-        self.search: Search | None = None
-        self.tracks: list[Track] = []
-        self._trackers: dict[int, Tracker] = {}
-        self._drawn: list[int] = []
-        self._count = 0
+        self._design = DESIGNS[self.settings.features]
+        self._faces: list[TrackedFace] = []
+        self._drawn: dict[int, Tracker] = {}
+        self._candidates: list[Candidate] = []
+        self._scene = Scene()
+        self._memory: object = None
+        self._identities = 0
+        self._size: tuple[int, int] | None = None
+        self._time = 0.0  # a clock that only goes forward
+        self._given_time: float | None = None
+        self._forget_frame()
 
     @classmethod
     def from_settings(cls, settings: Settings, *, detector: Detector | bool = True) -> Self:
         return cls(detector=detector, **asdict(settings))
 
-    def _begin(self, image: np.ndarray, box: Iterable[float]) -> Tracker:
-        tracker = Tracker(image, box)
-        self._count += 1
-        self._trackers[self._count] = tracker
-        self.events.append(Event("begin", self._count, tracker.state.box))
-        return tracker
-
-    def follow(self, image: np.ndarray, box: Iterable[float]) -> int:
-        state = self._begin(image, box).state
-        self._drawn.append(self._count)
-        self.tracks = [*self.tracks, Track(self._count, state.box, state.psr, 1.0, None)]
-        return self._count
+    def _forget_frame(self) -> None:
+        self.tracks: list[Track] = []
+        """What is seen in the last frame, by identity."""
+        self.events: list[Event] = []
+        """The tracks that began, were lost, were recovered or ended in it."""
+        self.seconds: dict[str, float] = {}
+        """The time that each stage took."""
+        self.search: Search | None = None
+        """The detector's result, which has weak detections too."""
 
     def update(self, image: np.ndarray, time: float | None = None, *, trace: bool = False) -> list[Track]:
-        self.search = self.detector.search(image, trace=trace) if self.detector else None
-        started = perf_counter()
-        faces = list(self.search.faces) if self.search else []
-        self.events, self.tracks = [], []
-        for id, tracker in list(self._trackers.items()):
-            state = tracker.update(image)
-            face = next((face for face in faces if iou(face.box, state.box)[0, 0] > 0.3), None)
-            if id in self._drawn and not state.lost:
-                self.tracks.append(Track(id, state.box, state.psr, 1.0, None))
-            elif face:
-                faces.remove(face)
-                self.tracks.append(Track(id, face.box, state.psr, face.score, face.eyes))
-            else:
-                del self._trackers[id]
-                self.events.append(Event("end", id, state.box))
-        for face in faces:
-            psr = self._begin(image, face.box).state.psr
-            self.tracks.append(Track(self._count, face.box, psr, face.score, face.eyes))
-        self.seconds = {**(self.search.seconds if self.search else {}), "trackers": perf_counter() - started}
+        """The faces and drawn targets that are seen in the next frame.
+
+        `time` is the frame's, in seconds. Without it, or if it does not advance, 1/30 s is taken to have
+        passed. `trace` keeps the detector's working in `search.trace`, and changes no result.
+        """
+        if not (time is None or (isinstance(time, Real) and math.isfinite(time))):
+            raise InputError(f"time must be a finite number of seconds, not {time!r}")
+        if self.detector:
+            image = to_grey(image)
+        picture = Picture(image)
+        resized = self._size not in (None, picture.size)
+        now = self._time + _FRAME_TIME
+        if time is not None and self._given_time is not None and time > self._given_time + 1e-6:
+            now = self._time + float(time) - self._given_time
+
+        # Nothing changes before the search, which may refuse the frame.
+        search = self.detector and self.detector.search(
+            image,
+            threshold=self.settings.threshold * (_WEAK if self.settings.verify else 1),
+            trace=trace,
+            known=[] if resized else [face.expected(now) for face in self._faces if face.lost is None],
+            memory=None if resized else self._memory,
+        )
+        watch = Stopwatch()
+        self._forget_frame()
+        self._time, self._given_time = now, None if time is None else float(time)
+        if search:
+            self.search, self._memory = search, search.memory
+            self._track_faces(picture, search.faces)
+        self._size = picture.size
+        for id, tracker in self._drawn.items():
+            self._track_drawn(id, tracker, image)
+        self.tracks.sort(key=lambda track: track.id)
+        watch.lap("trackers")
+        self.seconds = (search.seconds if search else {}) | watch.seconds
         return self.tracks
 
-    def views(self) -> dict[int, View]:
-        return {id: tracker.view() for id, tracker in self._trackers.items()}
+    def follow(self, image: np.ndarray, box: Iterable[float]) -> int:
+        """Follow any object too, from the frame just given to `update`. Returns its identity.
+
+        The new track joins `tracks` and `events`. It lasts until a scene cut or `finish`.
+        """
+        settings = self.settings
+        tracker = Tracker(image, box, features=settings.features, learning_rate=settings.learning_rate)
+        self._identities += 1
+        id, state = self._identities, tracker.state
+        self._drawn[id] = tracker
+        self.tracks = [*self.tracks, Track(id, state.box, state.psr, tracker.confidence, None)]
+        self.events = [*self.events, Event("begin", id, state.box)]
+        return id
 
     def finish(self) -> list[Event]:
-        self.events = [Event("end", id, tracker.state.box) for id, tracker in self._trackers.items()]
-        self._trackers, self.tracks = {}, []
+        """End all tracks, as at the end of a video. Returns those events, which are then all of `events`."""
+        self._forget_frame()
+        self._end_all()
+        self._scene, self._memory, self._size, self._given_time = Scene(), None, None, None
         return self.events
 
+    def views(self) -> dict[int, View]:
+        """The patch, filter and surface of each tracker that ran on the last frame, by identity."""
+        views = {id: view for id, tracker in self._drawn.items() if (view := tracker.view())}
+        for face in self._faces:
+            if face.match:
+                views[face.id] = face.mosse.view(face.match, lost=face.lost is not None)
+        return dict(sorted(views.items()))
+
     def snapshot(self) -> Snapshot:
-        boxes = [[id, list(tracker.state.box)] for id, tracker in self._trackers.items()]
-        arrays = {f"{id}.{name}": getattr(t, name) for id, t in self._trackers.items() for name in "ab"}
-        return Snapshot({"count": self._count, "drawn": list(self._drawn), "boxes": boxes}, arrays)
+        """All that later frames depend on. Its arrays are shared with the trackers: do not write to them."""
+        faces = [face.pack() for face in self._faces]
+        drawn = {id: tracker.pack(str(id)) for id, tracker in self._drawn.items()}
+        scene, arrays = self._scene.pack()
+        for _, part in (*faces, *drawn.values()):
+            arrays |= part
+        if isinstance(self._memory, np.ndarray):
+            arrays["memory"] = self._memory
+        header = {
+            "faces": [about for about, _ in faces],
+            "drawn": [(id, about) for id, (about, _) in drawn.items()],
+            "candidates": list(self._candidates),
+            "scene": scene,
+            "identities": self._identities,
+            "size": self._size,
+            "times": (self._time, self._given_time),
+        }
+        return Snapshot(header, arrays)
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Go on exactly as the tracker that gave the snapshot would, if it had the same settings."""
         header, arrays = snapshot
-        self._count, self._drawn, self._trackers = header["count"], list(header["drawn"]), {}
-        for id, box in header["boxes"]:
-            tracker = self._trackers[id] = Tracker.__new__(Tracker)
-            tracker.state, tracker.rate = State(Box(*box), 0.0, False), 0.125
-            tracker.a, tracker.b = arrays[f"{id}.a"], arrays[f"{id}.b"]
+        try:
+            faces = [TrackedFace.unpack(self._design, about, arrays) for about in header["faces"]]
+            drawn = {
+                id: Tracker.unpack(self.settings, str(id), about, arrays) for id, about in header["drawn"]
+            }
+            waiting = [Candidate(Box(*box), float(so_far)) for box, so_far in header["candidates"]]
+            scene = Scene.unpack(header["scene"], arrays)
+            identities, size, (time, given) = header["identities"], header["size"], header["times"]
+            size = size and (int(size[0]), int(size[1]))
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f"the snapshot is damaged, or was taken under other settings: {error}") from None
+        self._faces, self._drawn, self._candidates, self._scene = faces, drawn, waiting, scene
+        self._identities, self._size, self._time, self._given_time = identities, size, time, given
+        self._memory = arrays.get("memory")
+        self._forget_frame()
+
+    def _track_faces(self, picture: Picture, found: list[Face]) -> None:
+        now, threshold = self._time, self.settings.threshold
+        if self._size and self._size != picture.size:
+            self._candidates = []
+            for face in self._faces:
+                face.stretch(picture.size[0] / self._size[0], picture.size[1] / self._size[1])
+        if self._scene.is_cut(picture, faces=any(face.score >= threshold for face in found)):
+            self._end_all()
+        for face in [face for face in self._faces if face.lost is not None and now - face.lost > HOLD]:
+            self._faces.remove(face)
+            self._announce("end", face)
+
+        # Faces that were in sight take the detections that lie where they should be.
+        for face in self._faces:
+            face.match = face.look(picture, face.expected(now)) if face.lost is None else None
+        visible = [face for face in self._faces if face.lost is None]
+        pairs = association.follow(visible, found, now)
+        for t, f in pairs:
+            self._correct(visible[t], picture, found[f])
+        taken = {f for _, f in pairs}
+        self._place(picture, [face for f, face in enumerate(found) if f not in taken])
+
+        for face in visible:
+            if face.seen == now and face.credit >= 0:
+                continue
+            if face.seen < now and face.can_carry(now) and self._is_in_the_open(face, picture):
+                face.carry(now)
+            else:
+                face.lost = now
+                self._announce("lost", face)
+        self.tracks += [face.track(picture.size) for face in self._faces if face.lost is None]
+
+    def _place(self, picture: Picture, found: list[Face]) -> None:
+        """Each of the other detections is a face found again, a new one, or not yet either."""
+        now, threshold = self._time, self.settings.threshold
+        seen, missed = candidates.advance(self._candidates, found, threshold)
+        sure = [n for n, face in enumerate(found) if face.score >= threshold or seen[n].confirmed]
+        absent = [face for face in self._faces if face.seen < now]
+        placed = set()
+        for t, f, match in association.recognise(absent, [found[n] for n in sure], picture, now):
+            face = absent[t]
+            # A filter that holds on to its face where it was is not called away by a lookalike.
+            if face.match and face.match.peak > match.peak and face.can_carry(now):
+                continue
+            was_lost, face.match = face.lost is not None, match
+            self._correct(face, picture, found[sure[f]])
+            placed.add(sure[f])
+            if was_lost:
+                self._announce("recovered", face)
+        for n in sure:
+            # The very first frame has no past to judge by, and may be all there is.
+            if n not in placed and (seen[n].confirmed or self._size is None):
+                self._identities += 1
+                self._faces.append(TrackedFace.start(self._identities, self._design, picture, found[n], now))
+                self._announce("begin", self._faces[-1])
+                placed.add(n)
+        self._candidates = missed + [c for n, c in enumerate(seen) if n not in placed and c.evidence > 0]
+
+    def _correct(self, face: TrackedFace, picture: Picture, found: Face) -> None:
+        settings = self.settings
+        face.correct(
+            picture, found, self._time, evidence(found.score, settings.threshold), settings.learning_rate
+        )
+
+    def _is_in_the_open(self, face: TrackedFace, picture: Picture) -> bool:
+        """Whether the filter's peak is inside the searched area, and not on a face that another track has."""
+        assert face.match is not None
+        box = face.peak_box(face.match)
+        (x, y), area = box.centre, (self.settings.region or Box(0, 0, *picture.size)).clipped(*picture.size)
+        others = [other.box for other in self._faces if other.seen == self._time]
+        inside = 0 <= x - area.x <= area.w and 0 <= y - area.y <= area.h
+        return inside and not (others and overlaps([box], others).max() > _COVERED)
+
+    def _track_drawn(self, id: int, tracker: Tracker, image: np.ndarray) -> None:
+        was_lost = tracker.state.lost
+        state = tracker.update(image)
+        if state.lost != was_lost:
+            self.events.append(Event("lost" if state.lost else "recovered", id, state.box))
+        if not state.lost:
+            self.tracks.append(Track(id, state.box, state.psr, tracker.confidence, None))
+
+    def _announce(self, kind: EventKind, face: TrackedFace) -> None:
+        self.events.append(Event(kind, face.id, face.shown))
+
+    def _end_all(self) -> None:
+        for face in self._faces:
+            self._announce("end", face)
+        self.events += [Event("end", id, tracker.state.box) for id, tracker in self._drawn.items()]
+        self._faces, self._drawn, self._candidates = [], {}, []

@@ -67,3 +67,8 @@ class Snapshot(NamedTuple):
 
     header: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+    @property
+    def nbytes(self) -> int:
+        """Of the arrays."""
+        return sum(array.nbytes for array in self.arrays.values())

@@ -1,0 +1,99 @@
+"""Tells a cut to another scene from motion, a change of light and a covered lens."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from corrfd.boxes import Box
+from corrfd.correlation.fftw import transform
+from corrfd.jit import kernel
+from corrfd.tracking.window import Picture
+
+_SIDE = 32
+_CLIP = 6.0  # grey levels: stronger detail counts no more, so that one new edge cannot outweigh a scene
+_BLANK = 0.25  # root mean square of the clipped detail, as a share of the clip
+_SAME = 0.3  # correlation above which two frames show one scene; unrelated pictures give about 0.11
+_SAME_SHAKEN = 0.17  # the same, for a camera whose frames already correlate badly
+_STEADY = 0.6
+_SKETCHES = "previous", "with_faces"
+
+
+@dataclass
+class Scene:
+    """Remembers frames as sketches: thumbnails of their detail, with unit norm. A blank frame has none."""
+
+    previous: np.ndarray | None = None
+    with_faces: np.ndarray | None = None
+    """The last frame in which the detector was sure of a face."""
+    steadiness: float = 1.0
+    """Correlation of the last two frames."""
+    changed: bool = False
+    """Whether the picture has changed abruptly since `with_faces`."""
+    covered: bool = False
+    """Whether it has been blank since then."""
+
+    def is_cut(self, picture: Picture, *, faces: bool) -> bool:
+        """Take in a frame, and whether the detector is sure of a face in it.
+
+        A cut to a scene without a face is told one frame late, once the picture proves not to be noise.
+        """
+        window = picture.window(Box(0.0, 0.0, *map(float, picture.size)), 3 * _SIDE)
+        sketch = _sketch(cv2.resize(window, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA))
+        previous, self.previous = self.previous, sketch
+        if sketch is None:
+            self.covered = self.with_faces is not None
+            return False
+        steadiness = 1.0 if previous is None else _correlation(sketch, previous)
+        abrupt = steadiness < max(_SAME * min(self.steadiness / _STEADY, 1), _SAME_SHAKEN)
+        self.steadiness = steadiness
+        self.changed |= abrupt
+        # A hand that leaves the lens shows odd strips of the scene, so judge only once a face is back.
+        judge = faces if self.covered else self.changed and (faces or not abrupt)
+        cut = judge and (self.with_faces is None or _correlation(sketch, self.with_faces) < _SAME)
+        if faces or cut:
+            self.with_faces = sketch if faces else None
+        if faces or judge:
+            self.changed = self.covered = False
+        return cut
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        header = {name: value for name, value in vars(self).items() if name not in _SKETCHES}
+        return header, {name: sketch for name in _SKETCHES if (sketch := getattr(self, name)) is not None}
+
+    @classmethod
+    def unpack(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        return cls(
+            **header, **{name: arrays[name].reshape(_SIDE, _SIDE) for name in _SKETCHES if name in arrays}
+        )
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Of two sketches at their best shift. If they agree well as they are, no other shift is tried."""
+    unshifted = float(np.vdot(first, second))
+    if unshifted > _STEADY:
+        return unshifted
+    fft = transform((2, _SIDE, _SIDE))
+    fft.space[0], fft.space[1] = first, second
+    fft.forward()
+    fft.spectrum[0] *= fft.spectrum[1].conj()
+    fft.inverse()
+    return float(fft.space[0].max()) / _SIDE**2
+
+
+@kernel
+def _sketch(thumbnail: np.ndarray) -> np.ndarray | None:
+    """How much brighter each pixel is than its four neighbours."""
+    sketch = np.zeros(thumbnail.shape, np.float32)
+    squares = 0.0
+    for y in range(1, _SIDE - 1):
+        for x in range(1, _SIDE - 1):
+            around = thumbnail[y - 1, x] + thumbnail[y + 1, x] + thumbnail[y, x - 1] + thumbnail[y, x + 1]
+            detail = min(max((thumbnail[y, x] - around / 4) / _CLIP, -1.0), 1.0)
+            sketch[y, x] = detail
+            squares += detail * detail
+    if squares < (_BLANK * _SIDE) ** 2:
+        return None
+    sketch *= np.float32(1 / np.sqrt(squares))
+    return sketch
