@@ -48,7 +48,9 @@ class Docks:
             window.tabifyDockWidget(tabs[0], tab)
         tabs[0].raise_()
         line = window.fontMetrics().height()
-        window.resizeDocks([controls, tabs[0]], [14 * line, 22 * line], Qt.Orientation.Horizontal)
+        window.resizeDocks(
+            [controls, tabs[0]], [14 * line, max(22 * line, window.width() // 4)], Qt.Orientation.Horizontal
+        )
         self._default = window.saveState()
 
     def reveal(self, panel: Panel) -> None:
@@ -57,6 +59,9 @@ class Docks:
         for each in (*self._window.tabifiedDockWidgets(dock), dock):
             each.show()
         dock.raise_()
+        if self._window.isFullScreen() and self._window.dockWidgetArea(dock) == Area.RightDockWidgetArea:
+            width = max(dock.width(), self._window.width() // 3)
+            self._window.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
 
     def toggle(self, panel: Panel) -> None:
         """Bring a panel to the front, or put it away with the tabs behind it."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from corrfd.analysis.plan import Plan
-from corrfd.detection.results import Search, Trace
+from corrfd.detection.results import Face, Search, Trace
 from corrfd.sources import Frame
 from corrfd.tracking.results import Event, Track, View
 
@@ -25,6 +25,12 @@ class Moment:
     @property
     def trace(self) -> Trace | None:
         return self.search.trace if self.search else None
+
+    @property
+    def faces(self) -> list[Face]:
+        """The detections that reach the threshold. The trackers are given weaker ones as well."""
+        found = self.search.faces if self.search else []
+        return [face for face in found if face.score >= self.plan.settings.threshold]
 
     @property
     def size(self) -> tuple[int, int]:

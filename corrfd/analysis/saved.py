@@ -74,6 +74,8 @@ def load_analysis(path: str | os.PathLike[str]) -> SavedAnalysis:
     folder = Path(path).absolute().parent
     try:
         settings = replace(Settings(**header["settings"]), model=_find(header["model"], folder, SHIPPED))
+        if not isinstance(settings.verify, bool):
+            raise ValueError("verify must be true or false")
         seeds = tuple(_seed(*seed) for seed in header["seeds"])
         log = _checked_log(arrays)
         source = _find(header["source"], folder, ("demo",))

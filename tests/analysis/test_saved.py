@@ -105,7 +105,9 @@ def test_any_header_is_usable_or_refused(file, key, value):
 
 
 @settings(max_examples=100)
-@given(st.sampled_from(["frames", "tracks", "events"]), st.integers(0), st.binary(min_size=1, max_size=16))
+@given(
+    st.sampled_from(["frames", "tracks", "events"]), st.integers(0, 10**6), st.binary(min_size=1, max_size=16)
+)
 def test_any_table_is_usable_or_refused(file, name, position, noise):
     def scribble(header, arrays):
         raw = arrays[name].view(np.uint8)

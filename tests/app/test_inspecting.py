@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from corrfd.boxes import Box, iou
 from corrfd.settings import Settings
+from corrfd_app.models.verdict import verdict_at
 from corrfd_app.playback import review
 from scene import COUNT, CUP, SIZE
 
@@ -70,7 +71,7 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, m
         user.window.transport.go_to(COUNT - 1)
         user.wait(lambda: user.moment.frame.index == COUNT - 1)
         assert user.moment.tracks is None
-        assert user.moment.search.faces
+        assert user.moment.faces
         assert any("Not analysed" in badge.text for badge in user.window.video.badges())
     user.wait(lambda: user.window.status.button.text() == "Resume")
     user.window.status.button.click()
@@ -98,7 +99,7 @@ def test_a_click_or_a_sliver_draws_nothing(paused):
 
 def test_a_click_says_why_and_why_not(paused):
     why = paused.window.docks.why
-    paused.click(*paused.moment.search.faces[0].box.centre)
+    paused.click(*paused.moment.faces[0].box.centre)
     paused.wait(lambda: why.headline.text() == "A face")
     assert all(hurdle.passed for hurdle in why.evidence.verdict.hurdles)
     paused.click(*CUP.centre)
@@ -107,6 +108,14 @@ def test_a_click_says_why_and_why_not(paused):
     why.show_surface.click()
     summit = paused.window.display.surface.summit
     assert (summit.filter, summit.level) == why.evidence.verdict.surface
+
+
+def test_a_detection_under_the_threshold_is_not_called_a_face(paused):
+    face = paused.moment.faces[0]
+    paused.session.configure(threshold=1)
+    verdict = verdict_at(paused.settle(), face.box.centre)
+    assert (verdict.headline, verdict.face) == ("Below the threshold", False)
+    assert (verdict.hurdles[-1].needed, verdict.hurdles[-1].passed) == (1, False)
 
 
 def test_a_setting_shows_at_once_and_keeps_drawn_boxes(paused):
@@ -127,13 +136,13 @@ def test_a_model_that_does_not_load_is_taken_back(paused, video):
 
 
 def test_a_drawn_region_limits_the_search(paused):
-    face = paused.moment.search.faces[0].box
+    face = paused.moment.faces[0].box
     region = Box.around(*face.centre, 1.6 * face.w, 1.6 * face.h)
     paused.drag(region, Qt.KeyboardModifier.ShiftModifier)
     assert iou(paused.session.settings.region, region) > 0.9
-    assert len(paused.settle().search.faces) == 1
+    assert len(paused.settle().faces) == 1
     paused.press("R")
-    assert len(paused.settle().search.faces) == 2
+    assert len(paused.settle().faces) == 2
     paused.press("R")
     paused.drag(region)
     assert (paused.session.settings.region is not None, paused.session.wish.plan.seeds) == (True, ())

@@ -87,7 +87,7 @@ def test_a_dropped_image_opens_and_shows_its_faces(user, tmp_path):
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
     user.wait(lambda: user.moment and not user.session.wish.playing)
-    assert len(user.settle().search.faces) == 2
+    assert len(user.settle().faces) == 2
     assert user.window.windowTitle() == "two faces.png – corrfd"
 
 

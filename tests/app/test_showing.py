@@ -45,7 +45,7 @@ def test_the_heat_map_is_registered_to_the_pixel(paused, mirrored):
 
 def test_the_best_response_peaks_on_a_face(paused):
     x, y = paused.window.display.surface.summit.position
-    assert any(0 < x - f.box.x < f.box.w and 0 < y - f.box.y < f.box.h for f in paused.moment.search.faces)
+    assert any(0 < x - f.box.x < f.box.w and 0 < y - f.box.y < f.box.h for f in paused.moment.faces)
 
 
 def test_the_bank_picks_the_surface_that_the_engine_used(paused):
@@ -77,9 +77,9 @@ def test_every_panel_shows_every_model(paused, model):
 
 
 def test_without_the_verifier_the_raw_peaks_show(paused):
-    verified = len(paused.moment.search.faces)
+    verified = len(paused.moment.faces)
     paused.press("V")
-    assert len(paused.settle().search.faces) > verified
+    assert len(paused.settle().faces) > verified
     assert any("Verifier off" in badge.text for badge in paused.window.video.badges())
 
 

@@ -50,6 +50,7 @@ QStatusBar::item {{ border: none; }}
 QStatusBar QLabel, QLabel[role="hint"] {{ color: {t.muted}; }}
 QLabel[role="heading"] {{ color: {t.accent}; font-weight: 600; padding-top: 4px; }}
 QLabel[role="verdict"] {{ font-weight: 600; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollArea {{ border: none; }}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
 QScrollBar::handle:vertical {{ background: {t.line}; border-radius: 3px; margin: 1px; min-height: 24px; }}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from corrfd.analysis.moment import Moment
-from corrfd.boxes import Box
+from corrfd.boxes import Box, iou
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Point
 from corrfd_app import engine
 
@@ -38,6 +38,7 @@ class Verdict:
     hurdles: tuple[Hurdle, ...] = ()
     surface: tuple[int, int] | None = None
     """The filter and the level that answered best."""
+    box: Box | None = None
 
 
 def verdict_at(moment: Moment, point: Point) -> Verdict:
@@ -53,25 +54,33 @@ def verdict_at(moment: Moment, point: Point) -> Verdict:
         )
 
     peak, fate = found.peak, found.peak.rejected_by
-    scores = {"bank": peak.value, **peak.scores}
+    scores, needs = {"bank": peak.value, **peak.scores}, dict(trace.thresholds)
+    sure = [face.box for face in moment.faces]
+    last, weak = [*needs][-1], fate is None and not (iou(peak.box, sure) > 0.3).any()
+    if peak.scores:  # the trackers ask the last stage for less than the threshold
+        needs[last] = max(needs[last], settings.threshold)
     hurdles = tuple(
-        Hurdle(stage, scores.get(stage), needed, stage in scores and stage != fate)
-        for stage, needed in trace.thresholds.items()
+        Hurdle(stage, scores.get(stage), needed, stage in scores and stage != (last if weak else fate))
+        for stage, needed in needs.items()
     )
-    if fate is None:
+    if weak:
+        headline = "Below the threshold"
+        reason = "So weak a detection can keep a track going, and starts one only if it persists."
+    elif fate is None:
         headline, reason = "A face", "It passed every stage." if settings.verify else "The verifier is off."
     elif fate in _FATES:
         headline, reason = _FATES[fate]
-    elif fate == "bank" and peak.value >= trace.thresholds[fate]:
+    elif fate == "bank" and peak.value >= needs[fate]:
         headline, reason = "No face: the bank has no peak here", "The response rises toward a peak elsewhere."
     else:
         headline = f"No face: rejected by “{fate}”"
-        reason = f"It scored {scores[fate]:.2f} there, and needs {trace.thresholds[fate]:.2f}."
+        reason = f"It scored {scores[fate]:.2f} there, and needs {needs[fate]:.2f}."
 
+    face = fate is None and not weak
     track = next((track for track in moment.tracks or () if _holds(track.box, point)), None)
     if track and fate not in (None, EXPLAINED):
         reason += f" Tracker #{track.id} holds a box here without the detector."
-    elif not track and fate is None and moment.tracks is not None:
+    elif face and not track and moment.tracks is not None:
         reason += " It has no track yet: a new face may need a few frames."
     facts = (
         ("Best filter", found.filter_name),
@@ -80,7 +89,7 @@ def verdict_at(moment: Moment, point: Point) -> Verdict:
         ("PSR", f"{peak.psr:.1f}"),
         ("Track", f"#{track.id}, PSR {track.psr:.1f}" if track else "none"),
     )
-    return Verdict(headline, reason, fate is None, facts, hurdles, (peak.filter, peak.level))
+    return Verdict(headline, reason, face, facts, hurdles, (peak.filter, peak.level), peak.box)
 
 
 def _holds(box: Box, point: Point) -> bool:

@@ -134,7 +134,7 @@ class Review:
             self._index = index
             return
         early = (moment.frame.time - clock.now()) / wish.speed
-        if early < 0 and wish.speed <= 1 and moment.tracks is not None:
+        if early < 0 and self.analysis.reached > index + source.fps * wish.speed:
             self.analysis.give_way()
         if not self._desk.wait(wish, early):
             self._publish(moment)

@@ -1,16 +1,14 @@
 """The whole bank at once: a surface for each scale and filter."""
 
-import math
-
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from corrfd.detection.results import Trace
 from corrfd_app.look.theme import WARNING
 from corrfd_app.models.surfaces import find_summit
-from corrfd_app.widgets.painting import Align, draw_picture, outline, scaled_font, surface_image
+from corrfd_app.widgets.painting import Align, draw_picture, fitted, outline, scaled_font, surface_image
 from corrfd_app.widgets.panel import Panel
 
 _MARGIN, _GAP = 8, 3
@@ -20,21 +18,18 @@ class BankPanel(Panel):
     """A click puts one surface over the video; a second click goes back to the best response."""
 
     needs = "trace"
-
-    def refresh(self) -> None:
-        self._fit()
-        self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+    scrolls = False
 
     def cell(self, trace: Trace, level: int, filter: int) -> QRectF:
-        """Where a surface is drawn. Row -1 holds the filters' names."""
+        """Where a surface is drawn. The whole grid fits the panel."""
         line, extent = self.fontMetrics().height(), trace.levels[0].extent
-        left = _MARGIN + 2.2 * line
+        left, top = _MARGIN + 2.2 * line, 3.8 * line
         width = (self.width() - left - _MARGIN) / len(trace.filter_names)
-        height = math.ceil(min(width * extent.h / extent.w, 1.5 * width))
-        return QRectF(left + filter * width, 3.8 * line + level * height, width - _GAP, height - _GAP)
+        height = min(width * extent.h / extent.w, (self.height() - top - _MARGIN) / len(trace.levels))
+        room = QRectF(
+            left + filter * width, top + level * height, max(width - _GAP, 1), max(height - _GAP, 1)
+        )
+        return fitted(room, extent.w, extent.h)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         trace, focus = self._trace(), self.display.focus
@@ -42,12 +37,13 @@ class BankPanel(Panel):
             if trace is None:
                 return self.paint_hint(painter, "The bank's surfaces appear here.")
             self._paint_names(painter, trace)
+            line, free = painter.fontMetrics().height(), 0.0
             for index, level in enumerate(trace.levels):
                 first = self.cell(trace, index, 0)
-                if first.top() > event.rect().bottom() or first.bottom() < event.rect().top():
-                    continue
-                margin = QRectF(0, first.top(), first.left() - 5, first.height())
-                painter.drawText(margin, Align.AlignRight | Align.AlignVCenter, f"{level.face_height:.0f}")
+                margin = QRectF(0, first.center().y() - line / 2, first.left() - 5, line)
+                if margin.top() >= free:
+                    painter.drawText(margin, Align.AlignRight, f"{level.face_height:.0f}")
+                    free = margin.bottom() - 2
                 for k, values in enumerate(level.surfaces):
                     self._paint_surface(painter, self.cell(trace, index, k), values, trace)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -59,7 +55,7 @@ class BankPanel(Panel):
             name, height = trace.filter_names[winner.filter], trace.levels[winner.level].face_height
             painter.setFont(self.font())
             painter.setPen(self.palette().text().color())
-            text = f"Winner: {name}, {height:.0f} px, peak {winner.value:.2f}"
+            text = f"Winner: {name}, {height:.0f} px, peak {winner.value:.3g}"
             painter.drawText(self.rect().adjusted(_MARGIN, 4, 0, 0), Align.AlignLeft | Align.AlignTop, text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -76,17 +72,13 @@ class BankPanel(Panel):
         moment = self.session.moment
         return moment.trace if moment and moment.trace and moment.trace.levels else None
 
-    def _fit(self) -> None:
-        if trace := self._trace():
-            self.setMinimumHeight(int(self.cell(trace, len(trace.levels), 0).top()) + _MARGIN)
-
     def _paint_names(self, painter: QPainter, trace: Trace) -> None:
         painter.setFont(scaled_font(self.font(), 0.85))
         painter.setPen(self.palette().placeholderText().color())
         height = 2 * painter.fontMetrics().height()
         for k, name in enumerate(trace.filter_names):
-            cell = self.cell(trace, 0, k)
-            above = QRectF(cell.left(), cell.top() - height - 3, cell.width(), height)
+            cell, width = self.cell(trace, 0, k), 0.86 * self.width() / len(trace.filter_names)
+            above = QRectF(cell.center().x() - width / 2, cell.top() - height - 3, width, height)
             painter.drawText(above, Align.AlignHCenter | Align.AlignBottom | Qt.TextFlag.TextWordWrap, name)
         corner = QRectF(0, above.top(), self.cell(trace, 0, 0).left() - 5, height)
         painter.drawText(corner, Align.AlignRight | Align.AlignBottom, "face\npx")

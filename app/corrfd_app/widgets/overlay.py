@@ -10,10 +10,10 @@ from corrfd.analysis.moment import Moment
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Point, Trace
 from corrfd.export import colour_table
-from corrfd_app import engine
 from corrfd_app.look.theme import BAD, GOOD, WARNING
 from corrfd_app.models.display import Display, Options
 from corrfd_app.models.surfaces import Surface
+from corrfd_app.models.verdict import verdict_at
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.painting import (
     SHADE,
@@ -28,6 +28,7 @@ from corrfd_app.widgets.painting import (
 )
 from corrfd_app.widgets.picture import Picture
 
+_FAINT = QColor(255, 255, 255, 110)
 _CROWD = 8  # more tracks than this get smaller labels
 _MOST_MARKS = 400  # of peaks, best first: more would be neither readable nor quick
 
@@ -81,7 +82,7 @@ class Overlay:
         if still or moment.tracks is None or not moment.plan.settings.verify:
             self._paint_detections()
         if moment.trace and self._display.focus.probe:
-            self._paint_probe(moment.trace, self._display.focus.probe)
+            self._paint_probe(self._display.focus.probe)
         crowded = len(moment.tracks or ()) > _CROWD
         painter.setFont(scaled_font(font, self._unit * (0.75 if crowded else 1), bold=True))
         if paused:
@@ -117,7 +118,7 @@ class Overlay:
         painter = self._painter
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for peak in sorted(trace.peaks, key=lambda peak: peak.value)[-_MOST_MARKS:]:
-            colour = GOOD if peak.rejected_by is None else WARNING if len(peak.scores) > 1 else WHITE
+            colour = GOOD if peak.rejected_by is None else WARNING if len(peak.scores) > 1 else _FAINT
             radius = 0.08 * trace.levels[peak.level].face_height * self._viewport.scale
             painter.setPen(QPen(colour, 1.3 * self._unit))
             painter.drawEllipse(QPointF(*self._viewport.to_widget(*peak.position)), radius, radius)
@@ -136,7 +137,7 @@ class Overlay:
 
     def _paint_detections(self) -> None:
         moment = self._moment
-        faces = moment.search.faces[:_MOST_MARKS] if moment.search else []
+        faces = moment.faces[:_MOST_MARKS]
         overlaps = iou([face.box for face in faces], [track.box for track in moment.tracks or ()])
         for face, overlap in zip(faces, overlaps.max(axis=1, initial=0), strict=True):
             if overlap < 0.5:
@@ -144,20 +145,13 @@ class Overlay:
                 outline(self._painter, box, WHITE, 1.2 * self._unit, Qt.PenStyle.DashLine)
                 tag(self._painter, box.topLeft(), f"{face.score:.2f}", anchor=(0, 1), within=self.area)
 
-    def _paint_probe(self, trace: Trace, probe: Point) -> None:
-        if found := engine.explain(trace, *probe):
-            box, fate = self._place(found.peak.box), found.peak.rejected_by
-            colour = BAD if fate else GOOD
+    def _paint_probe(self, probe: Point) -> None:
+        verdict = verdict_at(self._moment, probe)
+        if verdict.box:
+            box, colour = self._place(verdict.box), GOOD if verdict.face else BAD
             outline(self._painter, box.adjusted(-3, -3, 3, 3), colour, 2 * self._unit, Qt.PenStyle.DashLine)
             corner = QPointF(box.center().x(), box.bottom() + 6)
-            tag(
-                self._painter,
-                corner,
-                f"no: {fate}" if fate else "face",
-                colour,
-                anchor=(0.5, 0),
-                within=self.area,
-            )
+            tag(self._painter, corner, verdict.headline, colour, anchor=(0.5, 0), within=self.area)
         self._paint_cross(probe, 9 * self._unit)
 
     def _paint_losses(self) -> None:
@@ -201,7 +195,7 @@ class Overlay:
         painter.drawText(inner, Align.AlignLeft | Align.AlignTop, surface.title)
         for align, text in (
             (Align.AlignLeft, f"{surface.value_range[0]:.2g}"),
-            (Align.AlignHCenter, f"+ peak {summit.value:.2f}, PSR {summit.psr:.1f}"),
+            (Align.AlignHCenter, f"+ peak {summit.value:#.3g}, PSR {summit.psr:.1f}"),
             (Align.AlignRight, f"{surface.value_range[1]:.2g}"),
         ):
             painter.drawText(inner, align | Align.AlignBottom, text)

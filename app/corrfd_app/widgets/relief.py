@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QVBoxLayout
 
@@ -44,7 +44,7 @@ class ReliefPanel(Panel):
             self._create_view()
         surface = self.display.surface
         if self.plot is not None and surface:
-            self.caption.setText(f"{surface.title}. Drag to turn it; the wheel zooms.")
+            self.caption.setText(f"{surface.title}\nDrag to turn it; the wheel zooms.")
             self.plot.setData(**self._landscape(surface))
 
     def _create_view(self) -> None:
@@ -56,6 +56,7 @@ class ReliefPanel(Panel):
             from pyqtgraph import opengl
         except (ImportError, AttributeError):  # PyOpenGL's ways to say that it found no library
             return
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
         view = opengl.GLViewWidget()
         # A window of its own keeps the rest of the interface off OpenGL, which would recreate it.
         view.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)

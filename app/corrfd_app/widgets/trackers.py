@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QScrollArea
 
 from corrfd.tracking.results import View
 from corrfd_app.models.display import Display
@@ -28,6 +29,7 @@ class TrackersPanel(Panel):
     def __init__(self, session: Session, display: Display) -> None:
         super().__init__(session, display)
         self.views: dict[int, View] | None = None
+        self._drawn: set[int] = set()
 
     def refresh(self) -> None:
         moment = self.session.moment
@@ -37,6 +39,10 @@ class TrackersPanel(Panel):
             self.views = moment.views if moment else {}
         self._fit()
         self.update()
+        drawn = {track.id for track in moment.tracks or () if track.eyes is None} if moment else set()
+        if self.views and (new := (drawn - self._drawn) & self.views.keys()):
+            self._scroll_to(self._line + (list(self.views).index(max(new)) + 0.5) * self._row_height)
+        self._drawn = drawn if self.views is not None else self._drawn
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -44,7 +50,7 @@ class TrackersPanel(Panel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if not self.views:
-                waiting = "The trackers' working appears when the analysis reaches this frame."
+                waiting = "The trackers' working appears once they have been run up to this frame."
                 empty = "Nothing is being tracked.\n\nDrag a box on the video to track any object."
                 return self.paint_hint(painter, waiting if self.views is None else empty)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -70,6 +76,13 @@ class TrackersPanel(Panel):
 
     def _cell(self, column: int, top: float, height: float) -> QRectF:
         return QRectF(_MARGIN + column * (self._side + _GAP), top, self._side, height)
+
+    def _scroll_to(self, y: float) -> None:
+        """Bring a box that has just been drawn into view."""
+        viewport = self.parentWidget()
+        if viewport and isinstance(area := viewport.parentWidget(), QScrollArea):
+            self.resize(self.width(), max(self.height(), self.minimumHeight()))
+            area.ensureVisible(0, int(y), 0, int(self._row_height / 2))
 
     def _fit(self) -> None:
         self.setMinimumHeight(int(self._line + len(self.views or ()) * self._row_height))
