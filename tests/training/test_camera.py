@@ -14,7 +14,7 @@ from corrfd.detection.model import load_model, save_model
 from corrfd.errors import InputError, OutputError
 from corrfd.settings import Settings
 from corrfd.sources import Source
-from corrfd.training.camera import filters, train, train_for_camera
+from corrfd.training.camera import candidates, filters, train, train_for_camera
 from corrfd.training.camera.labelled import coco_samples, on_faces
 from media import write_video
 
@@ -113,7 +113,9 @@ def test_it_mends_a_model_that_misses_this_cameras_faces(shots, tmp_path):
 
 
 def test_a_worse_model_is_never_handed_over(video, tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "refit_verdict", lambda model, *_: replace(model, calibration=(1.0, -100.0)))
+    monkeypatch.setattr(
+        candidates, "refit_verdict", lambda model, *_: replace(model, calibration=(1.0, -100.0))
+    )
     result = train_for_camera(video, tmp_path / "m.npz", SETTINGS)
     assert not result.improved
     assert result.after.misses > result.before.misses

@@ -84,6 +84,7 @@ class FilterSolver:
         return _with(bank, self._threshold(bank, report))
 
     def _threshold(self, bank: Bank, report: Report) -> float:
+        """Below the general one, however easy these faces are: strangers have to pass it too."""
         best = []
         chosen = spread(len(self._samples), 100)
         for done, n in enumerate(chosen):
@@ -92,7 +93,7 @@ class FilterSolver:
             scan = bank.scan(grey, self._min_face, Stopwatch())
             on_face = iou(boxes[~unsure], to_boxes(scan.places)) > _ON_FACE
             best += (on_face * scan.values).max(axis=1, initial=0)[on_face.any(axis=1)].tolist()
-        return min(float(np.quantile(best or 0.0, _LOST)) - _MARGIN, self._general.threshold)
+        return min(float(np.quantile(best or 0.0, _LOST)), self._general.threshold) - _MARGIN
 
 
 def _with(bank: Bank, threshold: float) -> Bank:

@@ -13,6 +13,7 @@ from corrfd.training.corpus import Report
 
 _OVERALL, _ANYWHERE = 0.97, 0.85  # shares of the general model's finds that another must keep
 _SIZES = 8
+_TURN = 10  # frames
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,19 @@ def errors_at(outcome: Outcome, threshold: float) -> tuple[int, int]:
 
 
 def measure(detectors: Sequence[Detector], samples: Sequence[Sample], report: Report) -> list[Figures]:
-    """The detectors take turns on each frame, so that a busy machine slows them alike."""
+    """The detectors take turns, so that a busy machine slows them alike."""
     seconds = np.zeros(len(detectors))
     found: list[list] = [[] for _ in detectors]
     for detector in detectors:
         detector.detect(samples[0].grey)  # plans and compiles
-    for done, sample in enumerate(samples):
-        report("measuring", done, len(samples))
-        for n in np.roll(range(len(detectors)), done):
+    for first in range(0, len(samples), _TURN):
+        report("measuring", first, len(samples))
+        turn = samples[first : first + _TURN]
+        for n, detector in enumerate(detectors):
             started = thread_time()
-            faces = detectors[n].detect(sample.grey)
+            faces = [detector.detect(sample.grey) for sample in turn]
             seconds[n] += thread_time() - started
-            found[n].append((sample.example().labels, sample.grey, faces))
+            found[n] += [(s.example().labels, s.grey, f) for s, f in zip(turn, faces, strict=True)]
     return [
         Figures(*errors_at(judge(results), 0), 1000 * float(total) / len(samples))
         for results, total in zip(found, seconds, strict=True)

@@ -2,7 +2,6 @@
 
 import math
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +13,15 @@ from corrfd.errors import InputError
 from corrfd.files import check_output
 from corrfd.settings import Settings
 from corrfd.sources import SeekableSource, open_source, source_name
-from corrfd.training.camera.filters import FilterSolver
+from corrfd.training.camera.candidates import train_candidates
 from corrfd.training.camera.labelled import coco_samples, is_coco, mot_samples, on_faces
 from corrfd.training.camera.measure import Figures, cover, measure
 from corrfd.training.camera.result import CameraResult
 from corrfd.training.camera.samples import Sample, split
 from corrfd.training.camera.scatter import scatter
 from corrfd.training.camera.unlabelled import tracked_samples
-from corrfd.training.camera.verdict import first_look, refit_verdict
 from corrfd.training.corpus import Report
 
-_BANKS = ((3, 1.5), (3, 2.0))  # filters and levels an octave, from the quickest
 _SCATTERED_FRAMES = 50
 _FASTER = 0.85  # with as many errors, a model is a gain if it takes this share of the time
 
@@ -68,7 +65,7 @@ def train_for_camera(
         parts = split(samples, min_face, f"the confident tracks in {source_name(source)} give")
 
     rng = np.random.default_rng(seed)
-    models = [general, *_candidates(general, parts.learn, min_face, rng, report)]
+    models = [general, *train_candidates(general, parts.learn, min_face, rng, report)]
     detectors = list(map(detector, models))
     figures = measure(detectors, parts.held, report)
     coverage = cover(
@@ -114,17 +111,6 @@ def choose(figures: list[Figures], covers: list[bool]) -> int:
     ]
     fewest = min((figures[n].errors for n in gains), default=0)
     return next((n for n in gains if figures[n].errors <= fewest + math.sqrt(figures[n].errors)), 0)
-
-
-def _candidates(
-    general: Cascade, samples: list[Sample], min_face: float, rng: np.random.Generator, report: Report
-) -> list[Cascade]:
-    lessons = [*samples, *scatter(samples, len(samples) // 3 + 4, min_face, rng)]
-    solver = FilterSolver(general.bank, lessons, min_face, rng, report)
-    refitted = refit_verdict(general, lessons, min_face, report)
-    one_look = refitted.stages[: first_look(refitted) + 1]
-    lean = [replace(refitted, bank=solver.solve(*plan, report), stages=one_look) for plan in _BANKS]
-    return [*lean, refitted]
 
 
 def _read(

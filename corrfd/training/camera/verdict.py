@@ -25,8 +25,14 @@ def first_look(model: Cascade) -> int:
     return next(n for n, stage in enumerate(model.stages) if stage.network is model.stages[-1].network)
 
 
-def refit_verdict(model: Cascade, samples: Sequence[Sample], min_face: float, report: Report) -> Cascade:
-    """Logistic regression on the peaks that reach the last net, with its present weights as the prior."""
+def refit_verdict(
+    model: Cascade, samples: Sequence[Sample], min_face: float, unlabelled: float, report: Report
+) -> Cascade:
+    """Logistic regression on the peaks that reach the last net, with its present weights as the prior.
+
+    `unlabelled` is the share of faces taken to have no label. Above 0, a sure face without one
+    counts for little.
+    """
     first = first_look(model)
     network = model.stages[first].network
     *body, head = network.layers
@@ -51,7 +57,7 @@ def refit_verdict(model: Cascade, samples: Sequence[Sample], min_face: float, re
     weights, bias = head.weights.copy(), head.bias.copy()
     features = np.concatenate(rows).astype(float)
     logits = gain * (features @ weights[0, 0, :, LOGIT] + bias[LOGIT]) + offset
-    change = _fit(features, logits, np.concatenate(truths)) / gain
+    change = _fit(features, logits, np.concatenate(truths), unlabelled) / gain
     weights[0, 0, :, LOGIT] += change[:-1]
     bias[LOGIT] += change[-1]
     refitted = Network(network.side, [*body, head._replace(weights=weights, bias=bias)])
@@ -60,16 +66,18 @@ def refit_verdict(model: Cascade, samples: Sequence[Sample], min_face: float, re
     )
 
 
-def _fit(features: np.ndarray, logits: np.ndarray, truths: np.ndarray) -> np.ndarray:
+def _fit(features: np.ndarray, logits: np.ndarray, truths: np.ndarray, unlabelled: float) -> np.ndarray:
     """The change of weights, and last of bias, under which the logits best predict the truths."""
     scale = np.sqrt((features**2).sum(axis=1).mean()) + 1e-9
     inputs = np.column_stack([features / scale, np.ones(len(features))])
-    signs = np.where(truths, 1, -1)
+    missed = np.log(unlabelled) if unlabelled else -np.inf
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
-        margins = signs * (logits + inputs @ change)
-        slope = -(signs * scipy.special.expit(-margins)) @ inputs
-        return np.logaddexp(0, -margins).sum() + _PRIOR * change @ change, slope + 2 * _PRIOR * change
+        # With odds r of a face, a peak has a label in proportion to r, and none to 1 + r × unlabelled.
+        z = logits + inputs @ change
+        surprise = np.logaddexp(0, z) - np.where(truths, z, np.logaddexp(0, z + missed))
+        slopes = scipy.special.expit(z) - np.where(truths, 1, scipy.special.expit(z + missed))
+        return surprise.sum() + _PRIOR * change @ change, slopes @ inputs + 2 * _PRIOR * change
 
     change = scipy.optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
     return np.append(change[:-1] / scale, change[-1])
