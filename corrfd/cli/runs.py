@@ -25,7 +25,7 @@ from corrfd.sources.stills import Folder
 if TYPE_CHECKING:
     from corrfd.tracking.face_tracker import FaceTracker
 
-_FRAMES_AHEAD = 4
+_FRAMES_AHEAD = 2
 _MOST_WORKERS = 8  # beyond this they wait for Python's lock
 
 Job = Callable[[], tuple[Record, np.ndarray] | CorrfdError]

@@ -11,6 +11,7 @@ import pytest
 from corrfd.cli.detect import detect
 from corrfd.cli.track import track
 from corrfd.labels import read_mot
+from corrfd.sources.opening import RECONNECT_SECONDS
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
 
@@ -45,6 +46,12 @@ def test_the_fields_are_those_shown(corrfd, tmp_path):
     assert fields(corrfd("track", "talk.mp4").lines[-1]) == fields(json.loads(examples("json")))
     corrfd("detect", "photos", "-o", "a.csv")
     assert f"`{(tmp_path / 'a.csv').read_text().splitlines()[0]}`" in MANUAL
+
+
+def test_the_command_and_the_library_wait_equally_long_for_a_stream():
+    [option] = [option for option in track.params if option.name == "reconnect"]
+    assert f"| `--reconnect` | {RECONNECT_SECONDS:g} |" in MANUAL
+    assert option.default == RECONNECT_SECONDS
 
 
 def test_every_option_is_listed():

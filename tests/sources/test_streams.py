@@ -128,6 +128,18 @@ def test_a_video_on_a_server_is_read_whole(http, tmp_path):
         assert source.problems == []
 
 
+@pytest.mark.parametrize("live", [True, False])
+def test_hls_is_live_unless_its_playlist_ends(http, tmp_path, live):
+    options = {"hls_time": "0.48", "hls_list_size": "0", "hls_flags": "omit_endlist" if live else "0"}
+    write_video(tmp_path / "a.m3u8", 36, container_options=options)
+    http.files = {f"/{path.name}": path.read_bytes() for path in tmp_path.iterdir()}
+    with open_source(http.url.replace("/live", "/a.m3u8")) as source:
+        numbers = [number_of(frame.image) for frame in islice(source, 4 if live else None)]
+        assert (source.live, source.problems) == (live, [])
+        assert numbers == sorted(set(numbers))
+        assert live or (len(numbers), number_of(source.read(30).image)) == (36, 30)
+
+
 def test_a_web_page_and_a_wrong_path_are_explained(http):
     http.files["/"] = b"<html><body>Log in</body></html>"
     with pytest.raises(SourceError, match="not video"):
