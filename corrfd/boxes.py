@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, NamedTuple
 
 from corrfd.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
 
 
 class Box(NamedTuple):
@@ -50,8 +51,10 @@ def as_box(values: Iterable[float], name: str = "box") -> Box:
     return box
 
 
-def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+def iou(first: "ArrayLike", second: "ArrayLike") -> "np.ndarray":
     """Intersection over union of (N, 4) against (M, 4) boxes, as (N, M). One box counts as (1, 4)."""
+    import numpy as np  # here, so that `corrfd --help` does not wait for it
+
     a = np.asarray(first, np.float64).reshape(-1, 1, 4)
     b = np.asarray(second, np.float64).reshape(1, -1, 4)
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])

@@ -1,6 +1,6 @@
 """Explicit float32 vectors for Numba kernels, where LLVM does not find the vector form of a loop itself.
 
-A vector supports + - * / with vectors and numbers, unary minus, `abs`, `maximum`, `minimum` and `sqrt`.
+A vector supports + - * / with vectors and numbers, unary minus, `abs`, `maximum`, `minimum`, `floor`, `sqrt`.
 LLVM splits it into the registers that the processor has, so the code is portable. Indices count the elements
 of a contiguous array as if it were flat, and nothing is bounds-checked.
 """
@@ -9,13 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import types
+from llvmlite import ir
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-WIDE_REGISTERS = binding.get_host_cpu_features().get("avx512f", False)
+WIDE_REGISTERS = "+avx512f" in (
+    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FAST = ("fast",)
@@ -41,12 +44,12 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: int) 
     return builder.bitcast(builder.gep(data, [index]), ir.VectorType(element, lanes).as_pointer())
 
 
-def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+def _reorder(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
 def _repeat(builder: Any, number: Any, lanes: int) -> Any:
-    return _pick(
+    return _reorder(
         builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT(0)), [0] * lanes
     )
 
@@ -90,12 +93,16 @@ def zeros(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """`store(array, index, vector)` into a float32 array."""
+    """`store(array, index, vector)` into a float32 array, or rounding down into a uint8 one."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, vector.lanes), align=1)
+        values = args[2]
+        if array.dtype == types.uint8:
+            whole = builder.fptosi(values, ir.VectorType(_INT, vector.lanes))
+            values = builder.trunc(whole, ir.VectorType(ir.IntType(8), vector.lanes))
+        builder.store(values, _pointer(context, builder, signature, args, vector.lanes), align=1)
 
-    return (types.none(array, index, vector), generate) if array.dtype == types.float32 else None
+    return types.none(array, index, vector), generate
 
 
 def _lanes_between(builder: Any, first: Any, last: Any) -> Any:
@@ -154,7 +161,9 @@ def element(_: Any, array: Any, index: Any) -> Any:
 def _shuffle(order: Callable[[int], list[int]]) -> Any:
     def typer(_: Any, a: Any) -> Any:
         lanes = order(a.lanes)
-        return Vector(len(lanes))(a), lambda context, builder, signature, args: _pick(builder, args[0], lanes)
+        return Vector(len(lanes))(a), lambda context, builder, signature, args: _reorder(
+            builder, args[0], lanes
+        )
 
     return intrinsic(typer)
 
@@ -173,6 +182,53 @@ def interleave(_: Any, a: Any, b: Any) -> Any:
     return Vector(len(lanes))(a, b), lambda context, builder, signature, args: builder.shuffle_vector(
         *args, order
     )
+
+
+@intrinsic
+def pick(_: Any, values: Any, lanes: Any) -> Any:
+    """Look up 16 lane numbers, given as a vector of whole numbers, in a vector of 32 values."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        numbers = builder.fptosi(args[1], ir.VectorType(_INT, LANES))
+        if WIDE_REGISTERS:
+            low, high = (
+                _reorder(builder, args[0], list(range(first, first + LANES))) for first in (0, LANES)
+            )
+            kind = ir.FunctionType(low.type, [low.type, numbers.type, low.type])
+            permute = cgutils.get_or_insert_function(
+                builder.module, kind, "llvm.x86.avx512.vpermi2var.ps.512"
+            )
+            return builder.call(permute, [low, numbers, high])
+        result = args[1]
+        for lane in map(_INT, range(LANES)):
+            value = builder.extract_element(args[0], builder.extract_element(numbers, lane))
+            result = builder.insert_element(result, value, lane)
+        return result
+
+    return lanes(values, lanes), generate
+
+
+@intrinsic
+def sum_lanes(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_FLOAT, [_FLOAT, args[0].type])
+        reduce = cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.vector.reduce.fadd.v{vector.lanes}f32"
+        )
+        return builder.call(reduce, [_FLOAT(0), args[0]], fastmath=_FAST)
+
+    return types.float32(vector), generate
+
+
+@intrinsic
+def lanes_above(_: Any, a: Any, b: Any) -> Any:
+    """An integer whose bit n is set where lane n of `a` is greater than that of `b`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(a.lanes))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(a, b), generate
 
 
 def _unary(emit: Callable[[Any, Any], Any]) -> Any:
@@ -198,6 +254,7 @@ def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 sqrt = _unary(lambda builder, a: _call(builder, "sqrt", a))
+floor = _unary(lambda builder, a: _call(builder, "floor", a))
 maximum = _binary(lambda builder, a, b: _call(builder, "maxnum", a, b))
 minimum = _binary(lambda builder, a, b: _call(builder, "minnum", a, b))
 

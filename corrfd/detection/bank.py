@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corrfd.correlation.peaks import vertex
 from corrfd.correlation.tiled import Correlator
@@ -11,8 +12,8 @@ from corrfd.detection.stopwatch import Stopwatch
 from corrfd.features.channels import CHANNELS
 from corrfd.features.patches import Octaves
 from corrfd.features.pyramid import LEVELS_PER_OCTAVE, Layout, channel_atlas, lay_out
-from corrfd.jit import kernel
-from corrfd.simd import LANES, element, load_between, maximum, store_first
+from corrfd.jit import inlined, kernel
+from corrfd.simd import LANES, lanes_above, load, load_between, maximum, store, store_first, zeros
 
 MAX_FILTERS, MAX_SIDE = 64, 15
 
@@ -104,74 +105,81 @@ def _find_peaks(
     surfaces: np.ndarray, offsets: np.ndarray, levels: np.ndarray, scales: np.ndarray, threshold: float
 ) -> tuple[np.ndarray, ...]:
     """The cells where the best filter passes the threshold and beats the best filter of all eight neighbours."""
-    count, height, width = surfaces.shape
     most = 0
     for level in range(len(levels)):
         most += (levels[level, 2] + 1) // 2 * ((levels[level, 3] + 1) // 2)
-    cells, places = np.empty((most, 4), np.int64), np.empty((most, 4), np.float32)
+    cells, places = np.empty((most, 4), np.int64), np.zeros((most, 4), np.float32)
     centres, values = np.empty((most, 2), np.float32), np.empty(most, np.float32)
     found = 0
     for level in range(len(levels)):
         top, left, rows, columns = levels[level, 0], levels[level, 1], levels[level, 2], levels[level, 3]
-        line = columns + 2
-        best = np.full((rows + 2) * line, np.float32(-1e9))
-        for row in range(rows):
-            for column in range(0, columns, LANES):
-                at, rest = (top + row) * width + left + column, columns - column
-                highest = load_between(surfaces, at, 0, rest) + offsets[0]
-                for k in range(1, count):
-                    highest = maximum(
-                        highest, load_between(surfaces, k * height * width + at, 0, rest) + offsets[k]
-                    )
-                store_first(best, (row + 1) * line + column + 1, highest, rest)
-        for at in range(line, (rows + 1) * line):
-            value = element(best, at)
-            if not value > max(threshold, -1e8):
-                continue
-            west, east = element(best, at - 1), element(best, at + 1)
-            north, south = element(best, at - line), element(best, at + line)
-            earlier = max(max(west, north), max(element(best, at - line - 1), element(best, at - line + 1)))
-            later = max(max(east, south), max(element(best, at + line - 1), element(best, at + line + 1)))
-            if not (value > earlier and value >= later) or found == most:
-                continue
-            row, column = at // line - 1, at % line - 1
-            winner = 0
-            for k in range(1, count):
-                answer = surfaces[k, top + row, left + column] + offsets[k]
-                if answer > surfaces[winner, top + row, left + column] + offsets[winner]:
-                    winner = k
-            dx = vertex(west, value, east) if 0 < column < columns - 1 else 0.0
-            dy = vertex(north, value, south) if 0 < row < rows - 1 else 0.0
-            cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = (
-                level,
-                winner,
-                top + row,
-                left + column,
-            )
-            centres[found, 0] = (column + 0.5) * scales[level, 0]
-            centres[found, 1] = (row + 0.5) * scales[level, 1]
-            places[found, 0] = centres[found, 0] + dx * scales[level, 0]
-            places[found, 1] = centres[found, 1] + dy * scales[level, 1]
-            places[found, 2], places[found, 3], values[found] = scales[level, 2], 0, value
-            found += 1
+        best, line = _best_filter(surfaces, offsets, top, left, rows, columns), columns + 2
+        for first in range(line + 1, (rows + 1) * line, LANES):
+            peaks = _peak_lanes(best, first, line, threshold)
+            while peaks and found < most:
+                at = first + trailing_zeros(peaks)
+                peaks &= peaks - 1
+                row, column, value = at // line - 1, at % line - 1, best[at]
+                winner, y, x = 0, top + row, left + column
+                for k in range(1, len(offsets)):
+                    winner = k if surfaces[k, y, x] + offsets[k] == value else winner
+                dx = vertex(best[at - 1], value, best[at + 1]) if 0 < column < columns - 1 else 0.0
+                dy = vertex(best[at - line], value, best[at + line]) if 0 < row < rows - 1 else 0.0
+                cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = level, winner, y, x
+                centres[found, 0] = (column + 0.5) * scales[level, 0]
+                centres[found, 1] = (row + 0.5) * scales[level, 1]
+                places[found, 0] = centres[found, 0] + dx * scales[level, 0]
+                places[found, 1] = centres[found, 1] + dy * scales[level, 1]
+                places[found, 2], values[found] = scales[level, 2], value
+                found += 1
     return cells[:found], places[:found], centres[:found], values[:found]
+
+
+@inlined
+def _best_filter(
+    surfaces: np.ndarray, offsets: np.ndarray, top: int, left: int, rows: int, columns: int
+) -> np.ndarray:
+    """One level's highest answer in each cell, flat, with a rim of one very low cell."""
+    count, height, width = surfaces.shape
+    line = columns + 2
+    best = np.full((rows + 2) * line + LANES + 1, np.float32(-1e9))
+    for row in range(rows):
+        for column in range(0, columns, LANES):
+            at, rest = (top + row) * width + left + column, columns - column
+            highest = load_between(surfaces, at, 0, rest) + offsets[0]
+            for k in range(1, count):
+                answers = load_between(surfaces, k * height * width + at, 0, rest) + offsets[k]
+                highest = maximum(highest, answers)
+            store_first(best, (row + 1) * line + column + 1, highest, rest)
+    return best
+
+
+@inlined
+def _peak_lanes(best: np.ndarray, at: int, line: int, threshold: float) -> int:
+    """A bit for each peak in a vector of cells. Of equal neighbours, the first is the peak."""
+    earlier, later = maximum(load(best, at - 1, LANES), threshold), load(best, at + 1, LANES)
+    for shift in range(-1, 2):
+        earlier = maximum(earlier, load(best, at - line + shift, LANES))
+        later = maximum(later, load(best, at + line + shift, LANES))
+    here = load(best, at, LANES)
+    return lanes_above(here, earlier) & ~lanes_above(later, here)
 
 
 @kernel
 def _cut_windows(atlas: np.ndarray, cells: np.ndarray, rows: int, columns: int) -> np.ndarray:
     depth, height, width = atlas.shape
-    windows = np.empty((len(cells), depth, rows, columns), np.float32)
-    to = 0
+    size = len(cells) * depth * rows * columns
+    windows, to = np.empty(size + LANES, np.float32), 0
     for n in range(len(cells)):
         top, left = cells[n, 2] - rows // 2, cells[n, 3] - columns // 2
         for channel in range(depth):
             for y in range(top, top + rows):
-                last = (width - left) * (0 <= y < height)
-                store_first(
+                at = (channel * height + y) * width + left
+                # Each row's vector runs over into the next row's place, and is overwritten there.
+                store(
                     windows,
                     to,
-                    load_between(atlas, (channel * height + y) * width + left, -left, last),
-                    columns,
+                    load_between(atlas, at, -left, width - left) if 0 <= y < height else zeros(LANES),
                 )
                 to += columns
-    return windows
+    return windows[:size].reshape(len(cells), depth, rows, columns)

@@ -16,12 +16,13 @@ from corrfd.detection.network import Layer, Network
 from corrfd.detection.places import distinct, to_boxes
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Face, Peak, Search, Trace
 from corrfd.detection.stopwatch import Stopwatch
-from corrfd.detection.verifier import EYES, LOGIT, Stage, correct
+from corrfd.detection.verifier import EYES, Stage, judge
 from corrfd.features.pyramid import LEVELS_PER_OCTAVE
 
 _SAME_FACE = 0.3, 0.65  # the IoU, or the share of one inside the other, past which two boxes are one face
 _USUAL_EYES = np.array([-0.18, -0.11, 0.18, -0.11], np.float32)
 _SURE = 0.03  # a peak that scores less is remembered as clutter
+_SECOND_LOOK = 0.6  # the share of its box that a second look contributes
 _MAX_STAGES = 8
 
 
@@ -112,16 +113,10 @@ class Cascade:
                 continue
             outputs = stage.look(self.bank, scan, alive, places)
             if not stage.span:
-                places[alive, :2] = scan.centres[alive]  # where its window was
-            again = n > 0 and stage.network is stages[n - 1].network
-            correct(places, alive, outputs, stage.span < 0, 0.6 if again else 1.0)
-            verdicts = outputs[:, LOGIT]
-            if n:
-                verdicts = verdicts + stage.carry * (logits[n - 1, alive] - verdicts)
-            logits[n, alive] = verdicts
-            passed = verdicts >= stage.threshold
-            alive = alive[passed]
-            alive = alive[distinct(places[alive], verdicts[passed], stage.overlap)]
+                places[:, :2] = scan.centres  # where the windows were
+            weight = _SECOND_LOOK if n and stage.network is stages[n - 1].network else 1.0
+            rules = float(stage.span), stage.threshold, stage.overlap, stage.carry, weight
+            alive = judge(outputs, alive, places, logits[n - 1] if n else scan.values, logits[n], rules)
         if len(stages) > 1:
             # Clutter is what a stage turned down, not what lost to a better peak on the same face.
             sure = (math.log(_SURE / (1 - _SURE)) - self.calibration[1]) / self.calibration[0]

@@ -28,38 +28,56 @@ def distinct(places: np.ndarray, scores: np.ndarray, overlap: float, containment
 
     Two overlap if their IoU is above `overlap`, or a share above `containment` of one lies inside the other.
     """
-    return _suppress(places, (-scores).argsort(kind="stable"), places[:, 0].argsort(), overlap, containment)
+    return suppress(
+        np.ascontiguousarray(places, np.float32), np.array(scores, np.float64), overlap, containment
+    )
 
 
 @kernel
-def _suppress(
-    places: np.ndarray, by_score: np.ndarray, by_x: np.ndarray, overlap: float, containment: float
-) -> np.ndarray:
+def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment: float) -> np.ndarray:
+    """`distinct` for kernels."""
     count = len(places)
-    rank, settled, kept = np.empty(count, np.int64), np.zeros(count, np.bool_), np.empty(count, np.int64)
+    xs, falling, sides = np.empty(count), np.empty(count), np.empty((count, 2), np.float32)
+    for n in range(count):
+        stretch = np.exp(places[n, 3])
+        xs[n], falling[n] = places[n, 0], -scores[n]
+        sides[n, 0], sides[n, 1] = ASPECT * places[n, 2] * stretch, places[n, 2] / stretch
+    by_x, rank = _ordering(xs), np.empty(count, np.int64)
     for n in range(count):
         rank[by_x[n]] = n
-    found = 0
-    for i in by_score:
+    settled, kept, found = np.zeros(count, np.bool_), np.empty(count, np.int64), 0
+    for i in _ordering(falling):
         if settled[i]:
             continue
         kept[found] = i
         found += 1
-        settled[i] = True
-        x, y, a = places[i, 0], places[i, 1], places[i, 2]
-        # Walk outward in x, as far as a box of up to three times the size could cover this one.
+        x, y, w, h = places[i, 0], places[i, 1], sides[i, 0], sides[i, 1]
+        # Walk outward in x, as far as a box of up to four times the width could cover this one.
         for direction in (-1, 1):
             n = rank[i] + direction
-            while 0 <= n < count and abs(places[by_x[n], 0] - x) < 1.3 * a:
+            while 0 <= n < count and abs(xs[by_x[n]] - x) < 2 * w:
                 j = by_x[n]
-                b = places[j, 2]
-                wide = min((a + b) / 2 - abs(places[j, 0] - x) / ASPECT, min(a, b))
-                high = min((a + b) / 2 - abs(places[j, 1] - y), min(a, b))
-                shared = max(wide, 0) * max(high, 0)
-                if (
-                    shared > overlap * (a * a + b * b - shared)
-                    or shared > containment * min(a, b) ** 2 * 1.0001
-                ):
-                    settled[j] = True
+                other_w, other_h = sides[j, 0], sides[j, 1]
+                wide = min((w + other_w) / 2 - abs(places[j, 0] - x), min(w, other_w))
+                high = min((h + other_h) / 2 - abs(places[j, 1] - y), min(h, other_h))
+                shared, a, b = max(wide, 0) * max(high, 0), w * h, other_w * other_h
+                settled[j] |= shared > min(overlap * (a + b - shared), containment * min(a, b) * 1.0001)
                 n += direction
     return kept[:found]
+
+
+@kernel
+def _ordering(keys: np.ndarray) -> np.ndarray:
+    """A stable argsort. Numba's own takes several times as long to compile."""
+    count = len(keys)
+    order, merged, run = np.arange(count), np.empty(count, np.int64), 1
+    while run < count:
+        for start in range(0, count, 2 * run):
+            middle, end = min(start + run, count), min(start + 2 * run, count)
+            a, b = start, middle
+            for n in range(start, end):
+                first = b == end or (a < middle and keys[order[a]] <= keys[order[b]])
+                merged[n] = order[a] if first else order[b]
+                a, b = a + first, b + (not first)
+        order, merged, run = merged, order, 2 * run
+    return order

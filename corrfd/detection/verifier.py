@@ -6,6 +6,7 @@ import numpy as np
 
 from corrfd.detection.bank import Bank, Scan
 from corrfd.detection.network import Network
+from corrfd.detection.places import suppress
 from corrfd.features.patches import cut_patches
 from corrfd.jit import kernel
 
@@ -41,14 +42,35 @@ class Stage:
 
 
 @kernel
-def correct(
-    places: np.ndarray, peaks: np.ndarray, outputs: np.ndarray, mirrored: bool, weight: float
-) -> None:
-    """Move the places of these peaks by `weight` of the way to where a net's outputs put them."""
+def judge(
+    outputs: np.ndarray,
+    peaks: np.ndarray,
+    places: np.ndarray,
+    earlier: np.ndarray,
+    logits: np.ndarray,
+    rules: tuple[float, float, float, float, float],
+) -> np.ndarray:
+    """Apply a net's outputs to the `places` and `logits` of these peaks, and give those that go on, best first.
+
+    `rules` are a stage's span, threshold, overlap and carry, and how much of the box's correction to take.
+    """
+    span, threshold, overlap, carry, weight = rules
+    passed, scores, count = np.empty(len(peaks), np.int64), np.empty(len(peaks)), 0
+    corrected = np.empty((len(peaks), 4), np.float32)
     for n in range(len(peaks)):
         peak = peaks[n]
         size = places[peak, 2] * weight
-        places[peak, 0] += size * min(max(-outputs[n, 1] if mirrored else outputs[n, 1], -0.6), 0.6)
+        places[peak, 0] += size * min(max(-outputs[n, 1] if span < 0 else outputs[n, 1], -0.6), 0.6)
         places[peak, 1] += size * min(max(outputs[n, 2], -0.6), 0.6)
         places[peak, 2] *= np.exp(weight * min(max(outputs[n, 3], -0.6), 0.6))
         places[peak, 3] += weight * (min(max(outputs[n, 4], -0.5), 0.5) - places[peak, 3])
+        logits[peak] = (1 - carry) * outputs[n, LOGIT] + carry * earlier[peak]
+        if logits[peak] >= threshold:
+            passed[count], scores[count] = peak, logits[peak]
+            for field in range(4):
+                corrected[count, field] = places[peak, field]
+            count += 1
+    kept = suppress(corrected[:count], scores[:count], overlap, 1.0)
+    for n in range(len(kept)):
+        kept[n] = passed[kept[n]]
+    return kept

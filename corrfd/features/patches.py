@@ -1,36 +1,106 @@
 """Patches of any size and angle, cut from a picture without aliasing."""
 
 import math
+from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from corrfd.jit import inlined, kernel
-from corrfd.simd import element
+from corrfd.simd import (
+    LANES,
+    element,
+    even_lanes,
+    floor,
+    load,
+    load_between,
+    maximum,
+    minimum,
+    odd_lanes,
+    pick,
+    store,
+    store_first,
+    sum_lanes,
+    zeros,
+)
+
+
+_REACH = 2 * LANES  # pixels of a row that `resample` reads at once
+_BAND = 32  # rows that it finishes before it goes on, so that they stay in the cache
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
 class Octaves:
     """A grey picture at full size, half size, quarter size and so on, in one flat buffer."""
 
     def __init__(self, grey: np.ndarray) -> None:
-        height, width = grey.shape
-        rows, end = [], 0
-        for k in range(max(min(height, width).bit_length() - 2, 1)):
-            rows.append((end, height >> k, width >> k))
-            end += (height >> k) * (width >> k)
-        self.table = np.array(rows)
+        self.table = _octave_table(*grey.shape)
         """Start, height and width of each octave."""
-        self.pixels = np.empty(end, np.uint8)
-        self.pictures = [self.pixels[start : start + h * w].reshape(h, w) for start, h, w in rows]
-        self.pictures[0][:] = grey
-        for larger, (_, h, w), smaller in zip(self.pictures, rows[1:], self.pictures[1:], strict=False):
-            cv2.resize(larger[: 2 * h, : 2 * w], (w, h), smaller, interpolation=cv2.INTER_AREA)
+        start, height, width = self.table[-1].tolist()
+        self.pixels = np.empty(start + height * width + _REACH, np.uint8)  # vectors run over the end
+        self.pixels[: grey.size] = grey.ravel()
+        _halve(self.pixels, self.table)
+
+    @property
+    def pictures(self) -> list[np.ndarray]:
+        return [self.pixels[start : start + h * w].reshape(h, w) for start, h, w in self.table.tolist()]
+
+
+@lru_cache(maxsize=32)
+def _octave_table(height: int, width: int) -> np.ndarray:
+    rows, end = [], 0
+    for k in range(max(min(height, width).bit_length() - 2, 1)):
+        rows.append((end, height >> k, width >> k))
+        end += (height >> k) * (width >> k)
+    return np.array(rows)
+
+
+@kernel
+def _halve(pixels: np.ndarray, table: np.ndarray) -> None:
+    for k in range(1, len(table)):
+        line, columns = table[k - 1, 2], table[k, 2]
+        for y in range(table[k, 1]):
+            for x in range(0, columns, LANES):
+                at = table[k - 1, 0] + 2 * (y * line + x)
+                pairs = load(pixels, at, _REACH) + load(pixels, at + line, _REACH)
+                store(
+                    pixels, table[k, 0] + y * columns + x, (even_lanes(pairs) + odd_lanes(pairs)) * 0.25 + 0.5
+                )
 
 
 @kernel
 def octave_for(step: float, count: int) -> int:
     """The octave to read for samples `step` pixels apart."""
     return min(max(int(math.log2(step) + 0.2), 0), count - 1)
+
+
+@kernel
+def resample(
+    pixels: np.ndarray, octave: np.ndarray, x: float, y: float, step_x: float, step_y: float, out: np.ndarray
+) -> None:
+    """`sample` for upright patches, ten times as fast. `octave` is a row of the table; all else is in its pixels."""
+    start, height, width = octave[0], octave[1], octave[2]
+    rows, columns = out.shape
+    left, top = x - 0.5 - (columns - 1) / 2 * step_x, y - 0.5 - (rows - 1) / 2 * step_y
+    block = min(max(int((_REACH - 3) / abs(step_x)), 0) + 1, LANES)  # as many samples as one read covers
+    for band in range(0, rows, _BAND):
+        for column in range(0, columns, block):
+            first = left + column * step_x
+            base = min(max(int(min(first, first + (block - 1) * step_x)), 0), width - 1)
+            wanted = load(_LANE_NUMBERS, 0, LANES) * step_x + (first - base)
+            xs = minimum(maximum(wanted, 0), min(width - 1 - base, _REACH - 1))
+            before = floor(xs)
+            after, across = minimum(before + 1, _REACH - 1), xs - before
+            beside = minimum(floor(abs(wanted - xs) + 0.499), 1)  # 1 where a sample lies outside
+            for row in range(band, min(band + _BAND, rows)):
+                wanted_y = top + row * step_y
+                above = min(max(int(wanted_y), 0), height - 1)
+                at, down = start + above * width + base, min(max(wanted_y - above, 0), 1)
+                upper = load(pixels, at, _REACH)
+                line = upper + (load(pixels, at + width * (above < height - 1), _REACH) - upper) * down
+                a = pick(line, before)
+                value = maximum(a + (pick(line, after) - a) * across, 0)
+                value -= maximum(beside, not -0.5 <= wanted_y <= height - 0.5) * (value + value + 1)
+                store_first(out, row * columns + column, value, min(block, columns - column))
 
 
 @kernel
@@ -81,15 +151,18 @@ def standardise(patch: np.ndarray) -> None:
     Only the middle counts, and extremes are squashed, so that a window behind a dark face does not flatten it.
     """
     rows, columns = patch.shape
-    count = total = squares = np.float32(1e-3)
+    counts = totals = square_sums = zeros(LANES)
+    first, last = columns // 4 + 1, columns - columns // 4 - 1
     for row in range(rows // 4, rows - rows // 4):
-        for column in range(columns // 4 + 1, columns - columns // 4 - 1):
-            value = patch[row, column]
-            inside = np.float32(value >= 0)
-            count += inside
-            total += inside * value
-            squares += inside * value * value
-    mean = total / count
+        for column in range(first, last, LANES):
+            values = load_between(patch, row * columns + column, 0, last - column)
+            used = minimum(maximum(last - column - load(_LANE_NUMBERS, 0, LANES), 0), 1)
+            counts += used + maximum(minimum(values, 0), -1)
+            values = maximum(values, 0)
+            totals += values
+            square_sums += values * values
+    count, total, squares = sum_lanes(counts) + 1e-3, sum_lanes(totals), sum_lanes(square_sums)
+    mean = np.float32(total / count)
     gain = np.float32(1 / math.sqrt(max(squares / count - mean * mean, 0.0) + 4))
     flat = patch.reshape(-1)
     for n in range(len(flat)):
@@ -108,6 +181,9 @@ def cut_patches(
     patches = np.empty((len(places), side, side), np.float32)
     for n in range(len(places)):
         x, y, size = np.float64(places[n, 0]), np.float64(places[n, 1]), np.float64(places[n, 2])
-        sample(pixels, table, x, y, size * span / side, 0.0, patches[n])
+        step = size * span / side
+        octave = octave_for(abs(step), len(table))
+        shrink = 1 / (1 << octave)
+        resample(pixels, table[octave], x * shrink, y * shrink, step * shrink, abs(step) * shrink, patches[n])
         standardise(patches[n])
     return patches.reshape(len(places), side, side, 1)

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.features.channels import CELL, CHANNELS, write_channels
-from corrfd.features.patches import Octaves, octave_for
+from corrfd.features.patches import Octaves, octave_for, resample
 from corrfd.images import check_size
+from corrfd.jit import kernel
+from corrfd.simd import LANES, load, store
 
 LEVELS_PER_OCTAVE = 3
 _LARGEST_FACE = 1.3  # times the frame's shorter side
@@ -25,7 +26,7 @@ class Layout:
     """(levels, 4) integers: top, left, rows and columns, in cells."""
     scales: np.ndarray
     """(levels, 3): a cell's width, a cell's height and the face's height, in the frame's pixels."""
-    octaves: tuple[int, ...]
+    octaves: np.ndarray
     """The octave that each level is resized from."""
     tiles: np.ndarray
     """(N, 2) corners of the tiles that hold part of a level."""
@@ -74,7 +75,7 @@ def lay_out(
         max(top + rows for top, _, rows, _ in places),
         max(left + columns for _, left, _, columns in places),
     )
-    return Layout(atlas, np.array(places), np.array(scales), tuple(octaves), np.array(sorted(tiles)))
+    return Layout(atlas, np.array(places), np.array(scales), np.array(octaves), np.array(sorted(tiles)))
 
 
 def _pack(sizes: list[tuple[int, int]], width: int, gap: tuple[int, int]) -> list[tuple[int, int, int, int]]:
@@ -112,6 +113,18 @@ def _tiles(places: list[tuple[int, int, int, int]], tile: tuple[int, int]) -> se
 def channel_atlas(octaves: Octaves, layout: Layout) -> np.ndarray:
     """The (9, rows, columns) channels of all levels, with zeros between them."""
     atlas = np.zeros((CHANNELS, *layout.shape), np.float32)
-    for (top, left, rows, columns), octave in zip(layout.places.tolist(), layout.octaves, strict=True):
-        write_channels(cv2.resize(octaves.pictures[octave], (columns * CELL, rows * CELL)), atlas, top, left)
+    _fill(atlas, octaves.pixels, octaves.table, layout.places, layout.octaves)
     return atlas
+
+
+@kernel
+def _fill(
+    atlas: np.ndarray, pixels: np.ndarray, table: np.ndarray, places: np.ndarray, octaves: np.ndarray
+) -> None:
+    for level in range(len(places)):
+        octave, height, width = table[octaves[level]], places[level, 2] * CELL, places[level, 3] * CELL
+        resized, grey = np.empty((height, width), np.float32), np.empty((height, width), np.uint8)
+        resample(pixels, octave, octave[2] / 2, octave[1] / 2, octave[2] / width, octave[1] / height, resized)
+        for at in range(0, grey.size, LANES):  # a cell has as many pixels as a vector has lanes
+            store(grey, at, load(resized, at, LANES) + 0.5)
+        write_channels(grey, atlas, places[level, 0], places[level, 1])

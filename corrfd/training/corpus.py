@@ -48,7 +48,7 @@ class Corpus:
     """The octaves of all images share one buffer, which the examples' pictures then are views of."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self.pixels = np.empty(sum(example.grey.size * 4 // 3 + 1 for example in examples), np.uint8)
+        self.pixels = np.empty(sum(example.grey.size * 4 // 3 + 64 for example in examples), np.uint8)
         self.examples = []
         tables, end = [], 0
         for example in examples:

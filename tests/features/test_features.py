@@ -1,3 +1,5 @@
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrfd.features.channels import channels, mirrored
-from corrfd.features.patches import Octaves, sample
+from corrfd.features.patches import Octaves, resample, sample, standardise
 from corrfd.features.pyramid import lay_out
 
 sides = st.integers(4, 150)
@@ -81,3 +83,34 @@ def test_levels_keep_their_gap_and_lie_on_listed_tiles(height, width, min_face):
     assert used.max() == 1
     assert layout.scales[0, 2] == pytest.approx(min_face, rel=0.13)
     assert layout.scales[-1, 2] >= min(height, width)
+
+
+@given(sides, sides, st.floats(-30, 180), st.floats(0.1, 40), st.booleans())
+def test_the_vector_resampler_equals_the_plain_one(rows, columns, x, step, mirror):
+    octaves = Octaves(noise(rows, columns))
+    plain, quick = np.empty((2, 35, 21), np.float32)
+    across = -step if mirror else step
+    sample(octaves.pixels, octaves.table[:1], x, 40.3, across, 0.0, plain)
+    resample(octaves.pixels, octaves.table[0], x, 40.3, across, step, quick)
+    assert np.mean(abs(quick - plain) < 0.2) > 0.94  # a row or column on the very edge may fall either way
+
+
+@given(sides, sides)
+def test_octaves_are_means_of_four_pixels(rows, columns):
+    pictures = Octaves(noise(rows, columns)).pictures
+    assert min(pictures[-1].shape) < 8
+    for larger, smaller in itertools.pairwise(pictures):
+        h, w = smaller.shape
+        np.testing.assert_allclose(
+            smaller, larger[: 2 * h, : 2 * w].reshape(h, 2, w, 2).mean(axis=(1, 3)), atol=0.5
+        )
+
+
+def test_standardising_looks_at_the_middle_and_zeroes_the_outside():
+    patch = noise(48, 48).astype(np.float32)
+    patch[:, :20] = -1 - patch[:, :20]
+    middle = patch[12:36, 20:35]
+    z = (patch - middle.mean()) / np.sqrt(middle.var() + 4)
+    expected = np.where(patch < 0, 0, z / (1 + 0.2 * abs(z)))
+    standardise(patch)
+    np.testing.assert_allclose(patch, expected, atol=1e-3)
