@@ -62,6 +62,6 @@ def read_archive(
         raise InputError(f"{path} is not a {format_name}")
     if version > newest_version:
         raise InputError(
-            f"{path} has format version {version}, and this corrfd reads up to {newest_version}: upgrade corrfd"
+            f"{path} has format version {version}, newer than the {newest_version} read here: upgrade corrfd"
         )
     return header, arrays

@@ -29,4 +29,4 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     if image.shape[2:] in ((3,), (4,)):
         return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     # Numba would compile every kernel a second time for a read-only array.
-    return np.require(image.reshape(image.shape[:2]), requirements="CW")
+    return np.require(image.reshape(image.shape[:2]), requirements=["C", "W"])

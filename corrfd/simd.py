@@ -121,7 +121,7 @@ def _call_masked(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 @intrinsic
 def load_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any:
-    """`load_between(array, index, first, last)` reads only lanes `first` to `last - 1` of 16; the rest are 0."""
+    """`load_between(array, index, first, last)` reads lanes `first` to `last - 1` of 16; the rest are 0."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, zero = _pointer(context, builder, signature, args, LANES), ir.VectorType(_FLOAT, LANES)(None)

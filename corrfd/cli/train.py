@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 @click.option(
     "--design",
     metavar="NAME",
-    help="Train from scratch: faces (needs PyTorch); a grey bank of matched, sdf, mvsdf, mace, otf, umace, mach,"
-    " asef or mosse filters; or the cascade 5HF, 12HF, 12GF or 5HF+12GF.",
+    help="Train from scratch: faces (needs PyTorch); a grey bank of matched, sdf, mvsdf, mace, otf,"
+    " umace, mach, asef or mosse filters; or the cascade 5HF, 12HF, 12GF or 5HF+12GF.",
 )
 @click.option("--labels", type=click.Path(exists=True, dir_okay=False), help="A video's MOTChallenge file.")
 @model_option
@@ -67,7 +67,7 @@ def train(
     from corrfd.files import check_output
 
     check_output(output, overwrite=overwrite)
-    if output.exists() and any(output.samefile(path) for path in (*paths, *filter(None, [labels]))):
+    if output.exists() and any(output.samefile(path) for path in (*paths, Path(labels or paths[0]))):
         raise InputError(f"{output} is an input: choose another name for the model")
     if design is None:
         from corrfd.training.camera import train_for_camera

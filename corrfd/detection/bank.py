@@ -36,7 +36,7 @@ class Scan:
 
 
 class Bank:
-    """(K, 9, rows, columns) filters for a face `face` pixels high; they answer 1 to a face and 0 to the rest."""
+    """(K, 9, rows, columns) filters that answer 1 to a face `face` pixels high, and 0 to the rest."""
 
     def __init__(
         self,
@@ -104,7 +104,7 @@ class Bank:
 def _find_peaks(
     surfaces: np.ndarray, offsets: np.ndarray, levels: np.ndarray, scales: np.ndarray, threshold: float
 ) -> tuple[np.ndarray, ...]:
-    """The cells where the best filter passes the threshold and beats the best filter of all eight neighbours."""
+    """The cells where the best filter passes the threshold and beats that of all eight neighbours."""
     most = 0
     for level in range(len(levels)):
         most += (levels[level, 2] + 1) // 2 * ((levels[level, 3] + 1) // 2)

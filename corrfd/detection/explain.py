@@ -48,7 +48,7 @@ class Explanation:
 
 
 def explain(trace: Trace, x: float, y: float) -> Explanation | None:
-    """The face that covers a point, or else the nearby peak that got furthest, or else the bank's best answer."""
+    """The face that covers a point, or the nearby peak that got furthest, or the bank's best answer."""
     if not trace.levels:
         return None
 

@@ -1,4 +1,4 @@
-"""On video, the peaks that need no second opinion: parts of tracked faces, and clutter that was just rejected."""
+"""Peaks of a video that need no second opinion: parts of tracked faces, and clutter just rejected."""
 
 import numpy as np
 

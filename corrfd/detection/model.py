@@ -56,7 +56,7 @@ class Model(Protocol):
 
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        """The inverse of `pack`. Raises ValueError, TypeError or LookupError unless the parts fit together."""
+        """The inverse of `pack`. Parts that do not fit raise ValueError, TypeError or LookupError."""
 
 
 def save_model(model: Model, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:

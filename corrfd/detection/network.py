@@ -96,7 +96,7 @@ def _convolve(
     shape: tuple[int, int, int, int],
     weights: np.ndarray,
     start: int,
-    floor: float,
+    floor: np.float32,
     out: np.ndarray,
     lanes: int,
 ) -> None:

@@ -54,7 +54,7 @@ def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment
         x, y, w, h = places[i, 0], places[i, 1], sides[i, 0], sides[i, 1]
         # Walk outward in x, as far as a box of up to four times the width could cover this one.
         for direction in (-1, 1):
-            n = rank[i] + direction
+            n = int(rank[i]) + direction
             while 0 <= n < count and abs(xs[by_x[n]] - x) < 2 * w:
                 j = by_x[n]
                 other_w, other_h = sides[j, 0], sides[j, 1]

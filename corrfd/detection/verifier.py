@@ -1,4 +1,4 @@
-"""The verifier: nets of rising cost, each of which scores the peaks that are left and corrects their boxes."""
+"""The verifier: nets of rising cost, which score the peaks that are left and correct their boxes."""
 
 from dataclasses import dataclass
 
@@ -50,7 +50,7 @@ def judge(
     logits: np.ndarray,
     rules: tuple[float, float, float, float, float],
 ) -> np.ndarray:
-    """Apply a net's outputs to the `places` and `logits` of these peaks, and give those that go on, best first.
+    """Apply a net's outputs to these peaks' `places` and `logits`. Gives those that go on, best first.
 
     `rules` are a stage's span, threshold, overlap and carry, and how much of the box's correction to take.
     """

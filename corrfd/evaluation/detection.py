@@ -1,5 +1,6 @@
 """Scoring a detector on labelled still images."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -98,8 +99,8 @@ def judge(
             box = Box(*image.boxes[index].tolist())
             faces.append(Judged(image, box, scores.get(index, MISSED), index, _brightness(grey, box)))
         if len(image.boxes) == 1 and np.isfinite(eyes := image.keypoints[0, :2]).all():
-            error = np.linalg.norm(np.mean(found[0].eyes, axis=0) - eyes.mean(axis=0)) if found else np.inf
-            eye_errors.append(float(error / max(np.linalg.norm(eyes[1] - eyes[0]), 1e-6)))
+            error = math.dist(np.mean(found[0].eyes, axis=0), eyes.mean(axis=0)) if found else math.inf
+            eye_errors.append(error / max(math.dist(*eyes), 1e-6))
     return Outcome(count, faces, sorted(false_alarms, key=lambda alarm: -alarm.score), eye_errors)
 
 

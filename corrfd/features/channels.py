@@ -68,7 +68,7 @@ def _read_row(grey: np.ndarray, y: int, lines: np.ndarray, start: int) -> None:
 
 @inlined
 def _parts(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.ndarray, ...]:
-    """A vector of pixels in all nine channels. A gradient is split between the two directions that enclose it."""
+    """A vector of pixels in nine channels. A gradient is split between the two directions around it."""
     gx = load(lines, here + 2, LANES) - load(lines, here, LANES)
     gy = load(lines, below + 1, LANES) - load(lines, above + 1, LANES)
     dx, dy = gx * 2**0.5, gy * 2**0.5
@@ -90,7 +90,7 @@ def _pool(grey: np.ndarray, cells: np.ndarray, rows: int, columns: int) -> None:
     """Average the pixels into cells under a triangle, 1 3 5 7 7 5 3 1, first down and then across."""
     span = (columns + LANES + 2) // LANES * LANES * CELL + LANES
     work = np.zeros((8 + 2 * CHANNELS) * span + LANES, np.float32)
-    lines = -np.int64(work.ctypes.data) % 64 // 4  # a ring of eight pixel rows, aligned with the cache
+    lines = int(-np.int64(work.ctypes.data) % 64 // 4)  # a ring of eight pixel rows, aligned with the cache
     begun, done = lines + 8 * span, lines + (8 + CHANNELS) * span  # sums for two rows of cells, from pixel -2
     plane, line = cells.shape[1] * cells.shape[2], cells.shape[2]
     ramp, reverse = load(_RAMPS, 0, _GROUP), load(_RAMPS, _GROUP, _GROUP)

@@ -23,7 +23,6 @@ from corrfd.simd import (
     zeros,
 )
 
-
 _REACH = 2 * LANES  # pixels of a row that `resample` reads at once
 _BAND = 32  # rows that it finishes before it goes on, so that they stay in the cache
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
@@ -77,7 +76,7 @@ def octave_for(step: float, count: int) -> int:
 def resample(
     pixels: np.ndarray, octave: np.ndarray, x: float, y: float, step_x: float, step_y: float, out: np.ndarray
 ) -> None:
-    """`sample` for upright patches, ten times as fast. `octave` is a row of the table; all else is in its pixels."""
+    """`sample` for upright patches, in vectors. `octave` is a row of the table; lengths are in its pixels."""
     start, height, width = octave[0], octave[1], octave[2]
     rows, columns = out.shape
     left, top = x - 0.5 - (columns - 1) / 2 * step_x, y - 0.5 - (rows - 1) / 2 * step_y
@@ -136,7 +135,7 @@ def sample(
 
 
 @inlined
-def _blend(pixels: np.ndarray, start: int, width: int, u: int, v: int, beside: int, below: int) -> float:
+def _blend(pixels: np.ndarray, start: int, width: int, u: int, v: int, beside: int, below: int) -> np.float32:
     at, fu, fv = start + (v >> 16) * width + (u >> 16), u & 65535, v & 65535
     a, b = np.int64(element(pixels, at)), np.int64(element(pixels, at + beside))
     c, d = np.int64(element(pixels, at + below)), np.int64(element(pixels, at + below + beside))
@@ -148,7 +147,7 @@ def _blend(pixels: np.ndarray, start: int, width: int, u: int, v: int, beside: i
 def standardise(patch: np.ndarray) -> None:
     """Give the middle of a patch zero mean and unit contrast, in place. What lies outside becomes 0.
 
-    Only the middle counts, and extremes are squashed, so that a window behind a dark face does not flatten it.
+    Only the middle counts, and extremes are squashed, so that back light does not flatten a dark face.
     """
     rows, columns = patch.shape
     counts = totals = square_sums = zeros(LANES)

@@ -52,7 +52,8 @@ def lay_out(
     Levels lie `gap` cells apart, and are packed to touch few tiles of `tile` cells.
     """
     height, width = shape
-    sizes, scales, octaves = [], [], []
+    sizes: list[tuple[int, int]] = []
+    scales, octaves = [], []
     face_height = min_face * 2 ** (0.5 / per_octave)  # a level serves the faces around its own size
     while not sizes or face_height < _LARGEST_FACE * min(shape):
         step = face_height / face

@@ -47,7 +47,7 @@ class Batch:
 
 
 class Lessons:
-    """Rows are places to cut a patch at: first the faces, then the clutter. `errors` has the last error on each."""
+    """Rows are places to cut a patch at: faces, then clutter. `errors` has the last error on each."""
 
     def __init__(self, corpus: Corpus, bank: Bank, plan: NetPlan, mined: Mined | None) -> None:
         self._corpus, self._bank, self._plan = corpus, bank, plan

@@ -1,4 +1,4 @@
-"""The recipe of the model `faces`: the bank, then each net on the false peaks that get past those before it."""
+"""The recipe of the model `faces`: the bank, then each net on the peaks that get past those before it."""
 
 import hashlib
 import math

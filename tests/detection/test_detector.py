@@ -185,5 +185,5 @@ def test_on_video_clutter_is_remembered_for_a_while_and_faces_never(detector, sc
 
 
 def test_the_engine_imports_neither_qt_nor_pytorch():
-    code = "import corrfd, sys; corrfd.Detector(); corrfd.FaceTracker(); print({'PySide6', 'torch'} & set(sys.modules))"
+    code = "import corrfd, sys; corrfd.FaceTracker(); print({'PySide6', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -45,7 +45,9 @@ def test_places_and_boxes_convert_both_ways(seed):
 @given(st.integers(0, 150), st.floats(0.3, 0.7))
 def test_distinct_is_greedy_suppression(count, overlap):
     rng = np.random.default_rng(count)
-    places = np.column_stack([rng.uniform(0, 200, (count, 2)), rng.uniform(20, 90, count), np.zeros(count)])
+    places = np.column_stack(
+        [rng.uniform(0, 200, (count, 2)), rng.uniform(20, 90, count), rng.normal(0, 0.1, count)]
+    )
     scores, overlaps, kept = rng.random(count), iou(to_boxes(places), to_boxes(places)), []
     for n in np.argsort(-scores):
         if all(overlaps[n, k] <= overlap for k in kept):
