@@ -46,7 +46,7 @@ def _reviewing(w: Window) -> bool:
 
 
 def _recordable(w: Window) -> bool:
-    return w.session.live and not w.session.desk.ended
+    return _showing(w) and w.session.live and not w.session.desk.ended
 
 
 def _seeds(w: Window) -> bool:

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's d
 
 WINDOW = """
 import sys
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from corrfd.settings import Settings
 from corrfd_app.models.preferences import Preferences
@@ -33,15 +34,23 @@ RELIEF = """
 window.opening.open(sys.argv[2])
 relief = window.docks.relief
 window.docks.reveal(relief)
-while not relief.caption.text():
-    application.processEvents()
-print(relief.caption.text())
 try:
+    while relief.picture.isNull() and "OpenGL" not in relief.hint:
+        application.processEvents()
+    print(relief.hint)
+    window.transport.go_to(3)
+    while window.session.moment.frame.index != 3:
+        application.processEvents()
     pictures = []
-    for turn in (0, 90):
-        relief.plot.view().orbit(turn, 0)
-        pictures.append(relief.plot.view().grabFramebuffer())
+    for x in (0, 120):
+        QTest.mousePress(relief, Qt.MouseButton.LeftButton, pos=QPoint(50, 50))
+        QTest.mouseMove(relief, QPoint(50 + x, 50))
+        QTest.mouseRelease(relief, Qt.MouseButton.LeftButton, pos=QPoint(50 + x, 50))
+        relief.refresh()
+        pictures.append(relief.picture)
     print((pixels_of(pictures[0])[..., :3].max(axis=2) > 40).mean() > 0.02, pictures[0] != pictures[1])
+    QTimer.singleShot(0, window.close)
+    application.exec()
 finally:
     window.shut_down()
 """
@@ -120,4 +129,8 @@ def test_the_relief_is_drawn_and_turns(headless, x_server, video, tmp_path):
     )
     if "needs OpenGL" in done.stdout:
         pytest.skip("this Xvfb has no OpenGL")
-    assert done.stdout.endswith("True True\n"), done.stderr
+    assert (done.stdout.splitlines()[-1], done.returncode, "Traceback" in done.stderr) == (
+        "True True",
+        0,
+        False,
+    )

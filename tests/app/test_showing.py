@@ -94,7 +94,7 @@ def test_working_that_nobody_looks_at_is_not_computed(paused):
 def test_without_opengl_the_relief_says_so(paused, monkeypatch):
     monkeypatch.setattr(QOpenGLContext, "create", lambda context: False)
     paused.press("3")
-    paused.wait(lambda: paused.window.docks.relief.caption.text() == NO_OPENGL)
+    paused.wait(lambda: paused.window.docks.relief.hint == NO_OPENGL)
 
 
 def test_the_status_bar_has_the_rate_and_each_stage(paused):

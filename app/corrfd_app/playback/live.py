@@ -44,13 +44,13 @@ class Live:
             capture.join()
 
     def _capture(self) -> None:
-        """Read all the time, so that a pause neither lets frames pile up nor breaks a recording."""
+        """Read all the time, so that a recording loses no frame to a pause, nor a plain one to the engine."""
         desk = self._desk
         try:
             for frame in self._source:
                 self._newest.append(frame)
                 desk.nudge()
-                if desk.analysis and (recorder := desk.recorder):
+                if (recorder := desk.recorder) and (desk.analysis or not recorder.overlays):
                     recorder.add(frame)
             raise SourceError(f"{self._source.name} has ended")
         except Exception as error:  # the window reports it
@@ -74,7 +74,7 @@ class Live:
             return
         desk.publish(moment, wish.seek)
         self._history.add(moment, before)
-        if recorder := desk.recorder:
+        if (recorder := desk.recorder) and recorder.overlays:
             recorder.add(frame, moment.tracks or ())
 
     def _revise(self, asked: Plan) -> None:

@@ -18,6 +18,7 @@ class Recorder:
         self, path: str | os.PathLike[str], source: Source, *, overlays: bool, overwrite: bool
     ) -> None:
         self.path = path
+        self.overlays = overlays
         self.seconds = 0.0
         """How much has been written."""
         self.error: Exception | None = None

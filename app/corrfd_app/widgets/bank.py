@@ -1,6 +1,5 @@
 """The whole bank at once: a surface for each scale and filter."""
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
@@ -8,7 +7,15 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from corrfd.detection.results import Trace
 from corrfd_app.look.theme import WARNING
 from corrfd_app.models.surfaces import find_summit
-from corrfd_app.widgets.painting import Align, draw_picture, fitted, outline, scaled_font, surface_image
+from corrfd_app.widgets.painting import (
+    Align,
+    block_maxima,
+    draw_picture,
+    fitted,
+    outline,
+    scaled_font,
+    surface_image,
+)
 from corrfd_app.widgets.panel import Panel
 
 _MARGIN, _GAP = 8, 3
@@ -84,9 +91,7 @@ class BankPanel(Panel):
         painter.drawText(corner, Align.AlignRight | Align.AlignBottom, "face\npx")
 
     def _paint_surface(self, painter: QPainter, cell: QRectF, values: np.ndarray, trace: Trace) -> None:
-        step = int(values.shape[1] / max(cell.width() * self.devicePixelRatioF(), 1))
-        if step > 1:  # keep the highest of each block, so that no peak falls between the pixels
-            values = cv2.dilate(values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+        values = block_maxima(values, int(values.shape[1] / max(cell.width() * self.devicePixelRatioF(), 1)))
         options = self.display.options
         draw_picture(
             painter, cell, surface_image(values, trace.value_range, options.colour_map), options.mirrored

@@ -133,6 +133,7 @@ class Controls(Panel):
         self.min_face.show_value(settings.min_face)
         self.verify.setChecked(settings.verify)
         self.features.show_value([("Channels", "channels"), ("Plain grey", "grey")], settings.features)
+        self.learning_rate.setEnabled(moment is not None)
         if settings.learning_rate is not None:
             self.learning_rate.show_value(settings.learning_rate)
         elif moment:

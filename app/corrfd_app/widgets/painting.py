@@ -30,6 +30,13 @@ def surface_image(values: np.ndarray, value_range: tuple[float, float] | None, c
     return to_image(colourise(values, value_range, colour_map))
 
 
+def block_maxima(values: np.ndarray, step: int) -> np.ndarray:
+    """A surface made `step` times smaller, with no peak lost between the samples."""
+    if step <= 1:
+        return values
+    return cv2.dilate(values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+
+
 def draw_picture(painter: QPainter, target: QRectF, image: QImage, mirrored: bool = False) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(target, image.flipped(Qt.Orientation.Horizontal) if mirrored else image)

@@ -1,87 +1,124 @@
 """The chosen surface as a landscape that can be turned."""
 
+from typing import Any
+
 import cv2
 import numpy as np
-from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtGui import QOpenGLContext
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import (
+    QImage,
+    QMouseEvent,
+    QOpenGLContext,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from corrfd.export import colourise
 from corrfd_app.look.theme import STAGE
-from corrfd_app.models.display import Display
+from corrfd_app.models.display import Display, Options
 from corrfd_app.models.session import Session
 from corrfd_app.models.surfaces import Surface
-from corrfd_app.widgets.painting import Align
-from corrfd_app.widgets.panel import Panel, label
+from corrfd_app.widgets.painting import WHITE, Align, block_maxima
+from corrfd_app.widgets.panel import Panel
 
 NO_OPENGL = (
     "The 3-D view needs OpenGL 2.1, which this display does not offer. Everything else works without it."
 )
-_MOST_SAMPLES = 96  # along a side
-_HEIGHT = 0.45  # of the whole range of values, against a longest side of 1
+_SAMPLES = 112  # along the longer side
+_HEIGHT = 0.4  # of the whole range of values, against a longer side of 1
 
 
 class ReliefPanel(Panel):
-    """OpenGL is loaded only when the panel is first shown."""
+    """OpenGL is loaded when the panel first has a surface, and draws off screen.
+
+    A window that held an OpenGL widget would be destroyed and made anew, and composed by OpenGL from then on.
+    """
 
     needs = "trace"
     scrolls = False
 
     def __init__(self, session: Session, display: Display) -> None:
         super().__init__(session, display)
-        self.caption = label(role="hint", wrap=True)
-        self.caption.setAlignment(Align.AlignCenter)
-        self.caption.setMargin(6)
-        self.plot = None
-        self._tried = False
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.addWidget(self.caption)
+        self.picture = QImage()
+        self.hint = "The surface appears here."
+        self._view: Any = None
+        self._plot: Any = None
+        self._pointer = QPointF()
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
 
     def refresh(self) -> None:
-        if not self._tried:
-            self._tried = True
-            self._create_view()
         surface = self.display.surface
-        if self.plot is not None and surface:
-            self.caption.setText(f"{surface.title}\nDrag to turn it; the wheel zooms.")
-            self.plot.setData(**self._landscape(surface))
+        if surface and self.hint != NO_OPENGL and (self._view or self._create_view()):
+            self._plot.setData(**_landscape(surface, self.display.options))
+            self.hint = f"{surface.title}\nDrag to turn it; the wheel zooms."
+            self._render()
+        self.update()
 
-    def _create_view(self) -> None:
-        self.caption.setText(NO_OPENGL)
-        context = QOpenGLContext()
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.picture.isNull():
+                return self.paint_hint(painter, self.hint)
+            painter.drawImage(self.rect(), self.picture)
+            painter.setPen(WHITE.darker(140))
+            painter.drawText(
+                self.rect().adjusted(0, 0, 0, -6), Align.AlignHCenter | Align.AlignBottom, self.hint
+            )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._schedule()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved, self._pointer = event.position() - self._pointer, event.position()
+        if self._view:
+            self._view.orbit(-moved.x() / 2, moved.y() / 2)
+            self._schedule()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._view:
+            distance = self._view.cameraParams()["distance"] * 0.9 ** (event.angleDelta().y() / 120)
+            self._view.setCameraPosition(distance=min(max(distance, 0.4), 4))
+            self._schedule()
+
+    def _create_view(self) -> bool:
+        self.hint, context = NO_OPENGL, QOpenGLContext()
         if not context.create() or context.format().version() < (2, 1):
-            return
+            return False
         try:
             from pyqtgraph import opengl
         except (ImportError, AttributeError):  # PyOpenGL's ways to say that it found no library
-            return
-        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
-        view = opengl.GLViewWidget()
-        # A window of its own keeps the rest of the interface off OpenGL, which would recreate it.
-        view.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-        view.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        view.setBackgroundColor(STAGE)
-        view.setCameraPosition(distance=1.25, elevation=38, azimuth=-70)
-        self.plot = opengl.GLSurfacePlotItem(computeNormals=False)
-        view.addItem(self.plot)
-        self._layout.insertWidget(0, view, 1)
-        self.caption.clear()
+            return False
+        self._view, self._plot = opengl.GLViewWidget(), opengl.GLSurfacePlotItem(computeNormals=False)
+        self._view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self._view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self._view.setBackgroundColor(STAGE)
+        self._view.setCameraPosition(distance=1.2, elevation=45, azimuth=-78)
+        self._view.addItem(self._plot)
+        self.destroyed.connect(self._view.deleteLater)
+        return True
 
-    def _landscape(self, surface: Surface) -> dict[str, np.ndarray]:
-        options, (low, high) = self.display.options, surface.value_range
-        values = surface.values[::-1, :: -1 if options.mirrored else 1]
-        longest = max(values.shape)
-        step = -(-longest // _MOST_SAMPLES)
-        values = cv2.dilate(values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-        rows, columns = (max(side * _MOST_SAMPLES // max(values.shape), 2) for side in values.shape)
-        values = np.ascontiguousarray(cv2.resize(values, (columns, rows), interpolation=cv2.INTER_CUBIC).T)
-        heights = ((values - low) / (high - low) - 0.5) * _HEIGHT
-        light = (0.85 + np.gradient(heights, axis=0) * 12).clip(0.45, 1.1)
-        colours = np.ones((columns, rows, 4), np.float32)
-        colours[..., :3] = (
-            colourise(values, (low, high), options.colour_map)[..., ::-1] * light[..., None] / 255
-        )
-        x, y = (np.linspace(-0.5, 0.5, side) * side / _MOST_SAMPLES for side in (columns, rows))
-        return {"x": x, "y": y, "z": heights, "colors": colours.reshape(-1, 4)}
+    def _render(self) -> None:
+        self._view.resize(self.size())
+        self._view.show()
+        self.picture = self._view.grabFramebuffer()
+        if self.picture.isNull():
+            self.hint = NO_OPENGL
+
+
+def _landscape(surface: Surface, options: Options) -> dict[str, np.ndarray]:
+    low, high = surface.value_range
+    values = surface.values[::-1, :: -1 if options.mirrored else 1]
+    values = block_maxima(values, -(-max(values.shape) // _SAMPLES))
+    rows, columns = (max(side * _SAMPLES // max(values.shape), 2) for side in values.shape)
+    values = np.ascontiguousarray(cv2.resize(values, (columns, rows), interpolation=cv2.INTER_CUBIC).T)
+    heights = ((values - low) / (high - low) - 0.3) * _HEIGHT
+    light = (0.9 + np.gradient(heights, axis=0) * 14).clip(0.5, 1.2)[..., None]
+    colours = np.ones((columns, rows, 4), np.float32)
+    # The floor is lifted off black, so that the lowland shows against the background.
+    colours[..., :3] = (colourise(values, (low, high), options.colour_map)[..., ::-1] / 255 + 0.1) * light
+    x, y = (np.linspace(-0.5, 0.5, side) * side / _SAMPLES for side in (columns, rows))
+    return {"x": x, "y": y, "z": heights, "colors": colours.reshape(-1, 4)}

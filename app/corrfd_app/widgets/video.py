@@ -150,7 +150,9 @@ class VideoView(QWidget):
         if session.opening:
             return f"Opening {session.opening.name}…"
         if session.request and not session.desk.ended and (session.wish.playing or session.request.saved):
-            return "Preparing the filters…\n\nThe first run compiles them and plans the transforms, once."
+            return (
+                "Preparing the filters…\n\nThe very first run compiles the engine, which can take a minute."
+            )
         return "Open a video, an image, a folder or a camera, or drop a file here."
 
     def _check_badges(self) -> None:
