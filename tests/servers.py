@@ -1,7 +1,9 @@
 """Network cameras for tests, on loopback."""
 
 import base64
+import shutil
 import signal
+import ssl
 import subprocess
 import threading
 import time
@@ -23,12 +25,28 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
+def self_signed(path, names):
+    """A certificate such as a camera makes for itself, with its key beside it."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=camera -addext"
+    files = ["-out", path, "-keyout", path.with_suffix(".key")]
+    subprocess.run([*request.split(), f"subjectAltName={names}", *files], check=True, capture_output=True)
+    return path
+
+
 class HttpCamera(ThreadingHTTPServer):
     """Serves MJPEG at /live, and `files` by their paths, to those who log in."""
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://{USER}:{PASSWORD}@127.0.0.1:{self.server_port}/live"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = (
+            f"{'https' if certificate else 'http'}://{USER}:{PASSWORD}@127.0.0.1:{self.server_port}/live"
+        )
         self.picture, self.files = numbered, {}
         self.sent = self.requests = 0
         self.up, self.stalled = True, False
@@ -55,9 +73,12 @@ class HttpCamera(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def parse_request(self):
+        self.server.requests += 1
+        return super().parse_request()
+
     def do_GET(self):
         camera = self.server
-        camera.requests += 1
         if (
             self.headers["Authorization"]
             != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()

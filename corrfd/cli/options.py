@@ -43,7 +43,10 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 
 
 model_option = click.option(
-    "--model", default=Settings.model, metavar="NAME", help="faces, teli, popovici, or a model file."
+    "--model",
+    default=Settings.model,
+    metavar="NAME",
+    help="faces, teli, teli-psr, popovici, or a model file.",
 )
 min_face_option = click.option(
     "--min-face",

@@ -1,9 +1,13 @@
 """Messages and a progress bar on standard error, which leave standard output to the results."""
 
 import sys
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, TypeVar
+
+from corrfd.cli.status import say
 
 if TYPE_CHECKING:
     import rich.progress
@@ -12,6 +16,7 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.3  # work that ends sooner shows no bar
 _REFRESH_SECONDS = 0.1
+_PATIENT_SECONDS = 2.0
 
 
 class Progress:
@@ -64,6 +69,18 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         if self._bar:
             self._bar.stop()
+
+
+@contextmanager
+def notice_if_slow(message: str) -> Iterator[Callable[[], None]]:
+    """Say something on a terminal unless the block ends, or calls what it is given, within a moment."""
+    timer = threading.Timer(_PATIENT_SECONDS, say, [message])
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        yield timer.cancel
+    finally:
+        timer.cancel()
 
 
 def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

@@ -9,11 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from corrfd.cli.progress import Progress
+from corrfd.cli.progress import Progress, notice_if_slow
 from corrfd.cli.stopping import stop_requests
 from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
 from corrfd.sources import SeekableSource, Source
+
+_PREPARING = "preparing the filters; the very first run compiles the engine, which can take a minute"
 
 Results = Generator[tuple[Record, np.ndarray | None], None, None]
 """Each frame's record, with its image in case the export needs that."""
@@ -47,7 +49,9 @@ def deliver(
         name = Path(source.name).name if source else f"{total:,} sources"
         progress = stack.enter_context(Progress(name, total or seconds, unit="frames", shown=shown))
         stop = stack.enter_context(stop_requests())
+        started = stack.enter_context(notice_if_slow(_PREPARING))
         for record, image in stack.enter_context(closing(run(stop))):
+            started()
             if export:
                 export.write(record, image)
             else:

@@ -12,6 +12,7 @@ from av.stream import Disposition
 
 from corrfd.errors import SourceError
 from corrfd.images import check_size
+from corrfd.sources.certificates import certificate_fault, verifying_options
 from corrfd.sources.urls import hide_password, is_url
 
 TIMEOUT = 5.0
@@ -36,7 +37,10 @@ def open_container(location: str) -> InputContainer:
             url = f"{scheme.lower()}:{rest}"
             timeouts = 2 * TIMEOUT, TIMEOUT
             container = av.open(
-                url, container_options=_URL_OPTIONS, timeout=timeouts, metadata_errors="replace"
+                url,
+                container_options=_URL_OPTIONS | verifying_options(),
+                timeout=timeouts,
+                metadata_errors="replace",
             )
         else:
             # Without the prefix, a name with a colon would be taken for a protocol.
@@ -46,7 +50,7 @@ def open_container(location: str) -> InputContainer:
     except av.FFmpegError as error:  # its text holds the whole URL, so it is never passed on
         waited = time.monotonic() - started
         raise SourceError(
-            _url_failure(name, error, waited) if remote else _file_failure(name, error)
+            _url_failure(location, error, waited) if remote else _file_failure(name, error)
         ) from None
     try:
         stream = video_stream(container)
@@ -94,7 +98,7 @@ def _file_failure(name: str, error: av.FFmpegError) -> str:
     return f"{name} is not a video or an image"
 
 
-def _url_failure(name: str, error: av.FFmpegError, waited: float) -> str:
+def _url_failure(url: str, error: av.FFmpegError, waited: float) -> str:
     if isinstance(error, TimeoutError) or waited >= 2 * TIMEOUT:  # each protocol reports this differently
         reason = "the server does not answer"
     elif isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
@@ -104,7 +108,7 @@ def _url_failure(name: str, error: av.FFmpegError, waited: float) -> str:
     elif isinstance(error, av.error.InvalidDataError):
         reason = "what the server sends is not video"
     elif error.errno == errno.EIO:
-        reason = "the host cannot be found, or it closed the connection"
+        reason = certificate_fault(url, TIMEOUT) or "the host cannot be found, or it closed the connection"
     else:
         reason = error.strerror or "unknown error"
-    return f"cannot open {name}: {reason}"
+    return f"cannot open {hide_password(url)}: {reason}"
