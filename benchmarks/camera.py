@@ -4,7 +4,7 @@
 
 It trains on the first 357 frames, with and without their labels, and measures from the first frame in which
 none of their people is left. The general model gets the threshold that is best on those very frames; the
-trained ones keep the default.
+trained ones keep the default, and the fewest errors that any threshold gives them are shown beside.
 """
 
 import tempfile
@@ -16,21 +16,14 @@ import cv2
 import numpy as np
 
 from corrfd import Detector, open_source
-from corrfd.evaluation.detection import judge
 from corrfd.images import to_grey
 from corrfd.labels import read_mot
 from corrfd.settings import Settings
 from corrfd.training.camera import train_for_camera
-from corrfd.training.camera.measure import errors_at, measure
+from corrfd.training.camera.measure import best_threshold, measure
 from corrfd.training.camera.samples import Sample
 
 TRAINING_FRAMES = 357
-
-
-def best_threshold(detector: Detector, samples: list[Sample]) -> float:
-    outcome = judge((s.example().labels, s.grey, detector.search(s.grey, threshold=0).faces) for s in samples)
-    scores = sorted({face.score for face in outcome.faces if face.score >= 0})
-    return min(scores, key=lambda threshold: sum(errors_at(outcome, threshold)))
 
 
 @click.command(help=__doc__)
@@ -58,8 +51,8 @@ def main(data: Path, seeds: int) -> None:
         )
         np.savetxt(folder / "gt.txt", table[truth.frames < TRAINING_FRAMES], "%g", ",")
 
-        best = best_threshold(Detector(), samples)
-        detectors = {f"general, best threshold ({best:.3f})": Detector(threshold=best), "general": Detector()}
+        best, _ = best_threshold(Detector(), samples)
+        detectors = {"general, at its best threshold": Detector(threshold=best), "general": Detector()}
         for way, labels in (("labelled", folder / "gt.txt"), ("unlabelled", None)):
             for seed in range(seeds):
                 started = time.process_time()
@@ -71,12 +64,13 @@ def main(data: Path, seeds: int) -> None:
     figures = measure(list(detectors.values()), samples, lambda *_: None)
     people = np.concatenate([sample.people[~sample.unsure] for sample in samples])
     click.echo(f"{len(people)} faces of {len(set(people))} new people in {len(samples)} frames\n")
-    click.echo("| Model | Misses | False alarms | Errors | ms a frame | Time |\n|---|---|---|---|---|---|")
-    for name, own in zip(detectors, figures, strict=True):
-        share = own.milliseconds / figures[0].milliseconds
+    click.echo("| Model | Misses | False alarms | Errors | Fewest errors (threshold) | ms a frame | Time |")
+    click.echo("|---" * 7 + "|")
+    for (name, detector), own in zip(detectors.items(), figures, strict=True):
+        threshold, fewest = best_threshold(detector, samples)
         click.echo(
-            f"| {name} | {own.misses} | {own.false_alarms} | {own.errors} "
-            f"| {own.milliseconds:.2f} | {share:.2f} |"
+            f"| {name} | {own.misses} | {own.false_alarms} | {own.errors} | {fewest} ({threshold:.3f})"
+            f" | {own.milliseconds:.2f} | {own.milliseconds / figures[0].milliseconds:.2f} |"
         )
 
 

@@ -23,7 +23,7 @@ class Plan:
     """As in `refit_verdict`."""
 
 
-PLANS = (Plan(3, 1.5, True, 0.25), Plan(3, 2, True, 0.25), Plan(5, 3, False, 0))
+PLANS = (*(Plan(3, per_octave, True, 0.25) for per_octave in (1.25, 1.5, 2)), Plan(5, 3, False, 0))
 _STRICTER, _OVERLAP = 1.0, 0.3  # for the stage that feeds the last net of a lean model: a logit, and an IoU
 
 

@@ -28,7 +28,15 @@ class Figures:
         return self.misses + self.false_alarms
 
 
-def errors_at(outcome: Outcome, threshold: float) -> tuple[int, int]:
+def best_threshold(detector: Detector, samples: Sequence[Sample]) -> tuple[float, int]:
+    """The threshold with the fewest errors on these frames, and their number."""
+    outcome = judge((s.example().labels, s.grey, detector.search(s.grey, threshold=0).faces) for s in samples)
+    scores = {detector.threshold, *(face.score for face in outcome.faces if face.score >= 0)}
+    errors, _, threshold = min((sum(_errors(outcome, t)), abs(t - detector.threshold), t) for t in scores)
+    return threshold, errors
+
+
+def _errors(outcome: Outcome, threshold: float) -> tuple[int, int]:
     """Misses and false alarms."""
     misses = sum(face.score < threshold for face in outcome.faces)
     return misses, sum(alarm.score >= threshold for alarm in outcome.false_alarms)
@@ -49,7 +57,7 @@ def measure(detectors: Sequence[Detector], samples: Sequence[Sample], report: Re
             seconds[n] += thread_time() - started
             found[n] += [(s.example().labels, s.grey, f) for s, f in zip(turn, faces, strict=True)]
     return [
-        Figures(*errors_at(judge(results), 0), 1000 * float(total) / len(samples))
+        Figures(*_errors(judge(results), 0), 1000 * float(total) / len(samples))
         for results, total in zip(found, seconds, strict=True)
     ]
 

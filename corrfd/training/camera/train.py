@@ -15,7 +15,7 @@ from corrfd.settings import Settings
 from corrfd.sources import SeekableSource, open_source, source_name
 from corrfd.training.camera.candidates import train_candidates
 from corrfd.training.camera.labelled import coco_samples, is_coco, mot_samples, on_faces
-from corrfd.training.camera.measure import Figures, cover, measure
+from corrfd.training.camera.measure import Figures, best_threshold, cover, measure
 from corrfd.training.camera.result import CameraResult
 from corrfd.training.camera.samples import Sample, split
 from corrfd.training.camera.scatter import scatter
@@ -79,6 +79,11 @@ def train_for_camera(
         )
     elif not winner and figures[shown].errors < figures[0].errors:
         notes.append("The best try differs by too little to tell from chance.")
+    if labelled:
+        (old, before), (new, after) = (best_threshold(detectors[n], parts.held) for n in (0, shown))
+        notes.append(
+            f"At each one's best threshold: {before} errors before ({old:.4g}), {after} after ({new:.4g})."
+        )
 
     save_model(models[winner], output, overwrite=overwrite)
     found = coverage.found.sum(axis=1).tolist()
