@@ -143,8 +143,8 @@ MENUS: dict[str, list[Action | str | None]] = {
         Action("analyse", "Cancel or resume the analysis", lambda w: w.session.toggle_analysis(),
                enabled=_recorded),
         None,
-        Action("designs", "Compare filter designs…", lambda w: w.learning.compare_designs(), ("D",),
-               enabled=_showing),
+        Action("designs", "Compare filter designs…",
+               lambda w: w.learning.compare_designs(w.display.options.colour_map), ("D",), enabled=_showing),
         Action("train", "Train for this camera…", lambda w: w.learning.train(), enabled=_showing),
     ],
     "&View": [

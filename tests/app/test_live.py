@@ -50,6 +50,14 @@ def test_a_paused_camera_steps_back_through_just_what_it_showed(live):
     live.wait(lambda: live.moment.frame.index > max(shown) + 3 and live.session.analysis is None)
 
 
+def test_mirroring_is_kept_for_cameras_but_not_for_files(live, video):
+    live.press("M")
+    live.open(video)
+    assert not live.window.video.viewport.mirrored
+    live.open(0)
+    assert live.window.video.viewport.mirrored
+
+
 def test_a_box_drawn_live_outlasts_a_new_setting(live):
     live.drag(CUP)
     live.wait(lambda: drawn(live))

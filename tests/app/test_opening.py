@@ -11,7 +11,7 @@ from corrfd.analysis.saved import load_analysis
 from corrfd.archive import read_archive
 from corrfd_app.dialogs.questions import Button
 from corrfd_app.playback.desk import Desk
-from media import write_video
+from media import packet_spans, write_video
 from scene import COUNT, CUP, SIZE, images
 from servers import PASSWORD, HttpCamera
 
@@ -89,6 +89,56 @@ def test_a_dropped_image_opens_and_shows_its_faces(user, tmp_path):
     user.wait(lambda: user.moment and not user.session.wish.playing)
     assert len(user.settle().faces) == 2
     assert user.window.windowTitle() == "two faces.png – corrfd"
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "size"),
+    [
+        ("selfie-rotated.mp4", 92, (640, 480)),
+        ("dolbyVision-hdr.MOV", 4, (720, 1280)),
+        ("iibbibb_editlist_videoonly.mp4", 12, None),
+        ("sample_android_slow_motion.mp4", 7, None),
+        ("sample_h264.ts", 30, None),
+        ("sar_2x1.mp4", 150, (1280, 360)),
+        ("bear-vp9-odd-dimensions.webm", 30, (161, 121)),
+        ("chrome57.webm", 185, None),
+        ("Portrait_6.jpg", 1, (1200, 1800)),
+        ("i_trns.png", 1, None),
+    ],
+)
+def test_awkward_files_open_and_end_where_they_should(user, data, name, count, size):
+    user.session.configure(min_face=200)
+    user.open(data / "awkward" / name)
+    user.go_to(0)
+    assert len(user.analysed().log.frames) == count
+    user.press("End")
+    last = user.settle()
+    assert (last.frame.index, last.size) == (count - 1, size or last.size)
+    assert not user.window.grab().isNull()
+
+
+def test_a_video_that_is_cut_short_plays_what_it_has_and_says_so(user, tmp_path):
+    path = write_video(tmp_path / "cut.mkv", 60)
+    path.write_bytes(path.read_bytes()[: packet_spans(path)[40][0] + 5])
+    user.open(path)
+    user.press("]", "]", "]")
+    user.wait(lambda: not user.session.wish.playing and "cut.mkv" in user.notice)
+    user.press("End")
+    assert 30 < user.settle().frame.index == user.analysed().last < 45
+
+
+def test_steps_pass_over_a_damaged_frame(user, tmp_path):
+    for number, image in enumerate(images()[:6]):
+        cv2.imwrite(tmp_path / f"{number}.jpg", image)
+    (tmp_path / "3.jpg").write_bytes(b"broken")
+    user.open(tmp_path)
+    user.go_to(2)
+    seen = []
+    for key in ("Right", "Left"):
+        user.press(key)
+        seen.append(user.settle().frame.index)
+    assert seen == [4, 2]
+    assert "3.jpg" in user.notice
 
 
 def test_a_password_is_never_shown_or_stored(user, video, answers, tmp_path):

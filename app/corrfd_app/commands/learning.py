@@ -13,7 +13,6 @@ from corrfd_app.dialogs import questions
 from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.dialogs.questions import Button
-from corrfd_app.models.display import Display
 from corrfd_app.models.job import Job, Progress
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
@@ -31,16 +30,13 @@ _FROM_RECORDING = (
 
 
 class Learning:
-    def __init__(
-        self, window: QWidget, session: Session, display: Display, transport: Transport, saving: Saving
-    ) -> None:
+    def __init__(self, window: QWidget, session: Session, saving: Saving) -> None:
         self._window = window
         self._session = session
-        self._display = display
-        self._transport = transport
         self._saving = saving
+        self._transport = Transport(session)
 
-    def compare_designs(self) -> None:
+    def compare_designs(self, colour_map: str) -> None:
         session, index = self._session, self._transport.position
         self._transport.step(0)
 
@@ -55,7 +51,7 @@ class Learning:
             return session.say(
                 "The designs are built from a track. Go to a frame that has one, or drag a box."
             )
-        dialog = DesignsDialog(self._window, session.analysis, index, self._display.options.colour_map)
+        dialog = DesignsDialog(self._window, session.analysis, index, colour_map)
         dialog.exec()
         dialog.deleteLater()
 

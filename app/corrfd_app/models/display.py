@@ -20,6 +20,8 @@ class Options:
     colour_map: str = next(iter(COLOUR_MAPS))
     peaks: bool = False
     mirrored: bool = False
+    mirror_live: bool = False
+    """Whether a live source opens mirrored, as the last one was left. A file never does."""
     theme: str = "dark"
 
 
@@ -59,6 +61,8 @@ class Display(QObject):
         return self._surface[2]
 
     def set(self, **changes: Any) -> None:
+        if "mirrored" in changes and self._session.live:
+            changes["mirror_live"] = changes["mirrored"]
         self.options = replace(self.options, **changes)
         self._announce()
 
@@ -73,7 +77,7 @@ class Display(QObject):
 
     def _reset(self) -> None:
         self.focus = Focus()
-        self._announce()
+        self.set(mirrored=self.options.mirror_live and self._session.live)
 
     def _announce(self) -> None:
         needs, wish = self._watchers.values(), self._session.wish

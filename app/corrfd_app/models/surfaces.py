@@ -56,6 +56,11 @@ def find_summit(trace: Trace, filter: int | None = None, level: int | None = Non
     return Summit(level, k + (filter or 0), float(surfaces[k, row, column]), float(ratio), position, window)
 
 
+def warm_up() -> None:
+    """Load, and if need be compile, what painting a surface needs, so that the interface does not have to."""
+    choose_surface(Trace(("",), [Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))], [], {}, (0, 1)))
+
+
 def choose_surface(
     trace: Trace | None, filter: int | None = None, level: int | None = None
 ) -> Surface | None:

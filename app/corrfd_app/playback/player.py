@@ -8,6 +8,7 @@ from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.saved import SavedAnalysis
 from corrfd.errors import SourceError
 from corrfd.sources import SeekableSource, Source
+from corrfd_app.models.surfaces import warm_up
 from corrfd_app.playback.desk import Desk
 from corrfd_app.playback.live import Live
 from corrfd_app.playback.review import Review
@@ -54,6 +55,7 @@ class Player(threading.Thread):
         desk.source = source
         desk.ask()
         try:
+            warm_up()
             run()
         finally:
             if desk.analysis:
