@@ -15,6 +15,7 @@ from corrfd.labels import MotLabels, read_mot, read_otb
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from corrfd.tracking.face_tracker import FaceTracker
+from corrfd.tracking.results import State
 from corrfd.tracking.tracker import Tracker
 
 OTB_LABELS = "groundtruth_rect.txt"
@@ -102,7 +103,8 @@ def evaluate_otb(
     truth = read_otb(folder / OTB_LABELS)
     if np.isnan(truth[0]).any():
         raise InputError(f"{folder / OTB_LABELS} has no box for the first frame, where tracking starts")
-    states, seconds = [], []
+    states: list[State] = []
+    seconds = []
     with open_source(_footage(folder)) as source:
         for frame in source:
             if not states:

@@ -3,12 +3,6 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from corrfd.boxes import Box, iou
-
-
-def overlaps(first: list[Box], second: list[Box]) -> np.ndarray:
-    return iou(first, second)
-
 
 def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
     """The (row, column) pairs that save the most, where a pair saves what it costs less than `limit`."""

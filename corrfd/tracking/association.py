@@ -4,22 +4,23 @@ import math
 
 import numpy as np
 
+from corrfd.boxes import iou
 from corrfd.detection.results import Face
-from corrfd.tracking.assignment import assign, overlaps
+from corrfd.tracking.assignment import assign
 from corrfd.tracking.face import TrackedFace
 from corrfd.tracking.mosse import Match
 from corrfd.tracking.window import Picture
 
 _NEAR = 0.1  # IoU below which a pair is not considered
-_FOLLOW_LIMIT = 1.55
+_FOLLOW_LIMIT = 1.35
 _MOST_LOOKS = 3  # tracks whose filters are run on one detection
 
 # The cost of finding a face again is minus the logarithm of the odds that it is the same one.
 _PLACE_ODDS = 3.0  # for a face of the same size in the very place
 _WANDER = 0.5, 1.0  # how far it may have gone, in its sizes: at once, and more for each second
 _GROWTH = 0.2, 0.1  # the same for the logarithm of its size
-_STRANGER = 0.45  # the peak that says nothing either way
-_PEAK_ODDS = 14.0  # for each unit of peak above that
+_STRANGER = 0.35  # the peak that says nothing either way
+_PEAK_ODDS = 10.0  # for each unit of peak above that
 _LEFT = 2.0  # against a face that was moving out of the frame
 
 
@@ -29,7 +30,7 @@ def follow(tracks: list[TrackedFace], faces: list[Face], time: float) -> list[tu
         return []
     matches = [track.match for track in tracks if track.match]
     peaks = [track.peak_box(match) for track, match in zip(tracks, matches, strict=True)]
-    both = overlaps(peaks + [track.expected(time) for track in tracks], [face.box for face in faces])
+    both = iou(peaks + [track.expected(time) for track in tracks], [face.box for face in faces])
     overlap = (both[: len(tracks)] + both[len(tracks) :]) / 2
     costs = np.full(overlap.shape, _FOLLOW_LIMIT)
     for t, f in np.argwhere(overlap > _NEAR).tolist():

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from corrfd.boxes import Box
+from corrfd.boxes import Box, iou
 from corrfd.detection.results import Face
-from corrfd.tracking.assignment import assign, overlaps
+from corrfd.tracking.assignment import assign
 
 _SAME = 0.15  # IoU from one frame to the next
-_NEEDED = 1.0
-_MOST_A_FRAME = 0.9  # so that no single frame is enough
+# A sure face needs two frames, one at the threshold three, and one below 0.72 of it is never confirmed.
+_NEEDED = 1.2
+_FADE = 0.82
 
 
 class Candidate(NamedTuple):
@@ -21,8 +22,10 @@ class Candidate(NamedTuple):
 
 
 def evidence(score: float, threshold: float) -> float:
-    """What one frame says for a face: ½ at the threshold, 0 at half of it, and -½ without a detection."""
-    return min(score / threshold - 0.5, _MOST_A_FRAME) if threshold else _MOST_A_FRAME
+    """What one frame says for a face: from -½ without a detection, through ½ at the threshold, to ¾."""
+    if score < threshold:
+        return score / threshold - 0.5
+    return 0.5 + 0.25 * (score - threshold) / max(1 - threshold, 1e-9)
 
 
 def advance(
@@ -32,7 +35,7 @@ def advance(
     seen = [Candidate(face.box, evidence(face.score, threshold)) for face in faces]
     missed = dict(enumerate(candidates))
     if candidates and faces:
-        costs = 1 - overlaps([old.box for old in candidates], [face.box for face in faces])
+        costs = 1 - iou([old.box for old in candidates], [face.box for face in faces])
         for old, new in assign(costs, 1 - _SAME):
-            seen[new] = Candidate(seen[new].box, seen[new].evidence + missed.pop(old).evidence)
+            seen[new] = Candidate(seen[new].box, seen[new].evidence + _FADE * missed.pop(old).evidence)
     return seen, [Candidate(old.box, old.evidence - 0.5) for old in missed.values() if old.evidence > 0.5]

@@ -26,6 +26,8 @@ class Design:
     """Side of the window."""
     target: float
     """Side of the target, which is stretched to a square."""
+    reach: float
+    """How far from the window's middle a target is still found, in its own sizes."""
     support: float | None
     """Side of the part of the filter that is not zero. None leaves it unbounded, and the size fixed."""
     taper: float
@@ -90,6 +92,7 @@ DESIGNS = {
         cell=CELL,
         cells=32,
         target=9.0,
+        reach=1.0,
         support=13.0,
         taper=0.2,
         sigma=0.82,
@@ -105,11 +108,12 @@ DESIGNS = {
         cell=1,
         cells=64,
         target=32,
+        reach=0.35,
         support=None,
         taper=1.0,
         sigma=2.0,
         regulariser=0.01,
-        gain=0.002,
+        gain=0.0015,
         learning_rate=0.125,
         lost_psr=7,
     ),

@@ -9,7 +9,7 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
 from corrfd.tracking.designs import Design
-from corrfd.tracking.mosse import FIRST_MATCH, Match, Mosse, learning_weight, take_sample
+from corrfd.tracking.mosse import FIRST_MATCH, LEAST_PEAK, Match, Mosse, learning_weight, take_sample
 from corrfd.tracking.results import Track
 from corrfd.tracking.size import inner_peak
 from corrfd.tracking.window import Picture
@@ -21,8 +21,8 @@ _STILL_PLACE, _STILL_SIZE = 0.03, 0.07  # the shown box all but ignores changes 
 _FOLLOWS = 0.3  # the peak at which the filter, and not a detection, gives the face's motion
 _CARRIES = 0.5  # the peak, and inner peak, at which it carries the face alone
 
-_LEAST_USUAL = 0.2
 _MOST_CREDIT = 1.5  # seconds
+_SLOW = 1.5  # sizes a second
 _LONGEST_STEP = 0.2  # seconds of motion that are predicted
 _LEARNING = 2.0  # times a lone tracker's rate: detections keep this filter from drifting
 
@@ -35,6 +35,8 @@ class TrackedFace:
     """The best estimate, which may reach past the frame."""
     shown: Box
     """The same, steadied."""
+    reported: Box
+    """That of the last `Track`."""
     score: float
     eyes: tuple[float, ...]
     """Both eyes' x and y, from the box's centre and in its sizes."""
@@ -61,8 +63,10 @@ class TrackedFace:
         sample = take_sample(design, picture, *box.centre, box.w, box.h)
         mosse = Mosse.start(design, sample)
         match = mosse.match(sample, *box.centre, _SPREAD)
-        usual = max(FIRST_MATCH * match.peak, _LEAST_USUAL)
-        return cls(id, mosse, box, box, face.score, _eyes_in(face, box), usual, time, credit=0.1, match=match)
+        usual = max(FIRST_MATCH * match.peak, LEAST_PEAK)
+        return cls(
+            id, mosse, box, box, box, face.score, _eyes_in(face, box), usual, time, credit=0.1, match=match
+        )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         names = (field.name for field in fields(self) if field.name not in ("mosse", "match"))
@@ -71,7 +75,7 @@ class TrackedFace:
     @classmethod
     def unpack(cls, design: Design, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         self = cls(mosse=Mosse.from_arrays(design, arrays, str(header["id"])), **header)
-        self.box, self.shown = Box(*self.box), Box(*self.shown)
+        self.box, self.shown, self.reported = Box(*self.box), Box(*self.shown), Box(*self.reported)
         return self
 
     def expected(self, time: float) -> Box:
@@ -105,7 +109,9 @@ class TrackedFace:
         down = (face.box.centre[1] - inside.centre[1]) / peak.h
         agree = match.peak > _FOLLOWS * self.usual and math.hypot(across, down) < _AGREE
         if agree and self.lost is None:
-            gain = 0.1 + 0.2 * face.score
+            # Where the filter sees no motion, a detection that differs is mostly noise.
+            speed = math.hypot(*self.velocity) / peak.w
+            gain = max((0.1 + 0.2 * face.score) * min(0.3 + speed / _SLOW, 1), 1 / (self.age + 1))
             self.offset = self.offset[0] + gain * across, self.offset[1] + gain * down
             # Size has no other source, so a change that is too large for noise is taken up faster.
             wider, taller = face.box.w / max(inside.w, 1), face.box.h / max(inside.h, 1)
@@ -118,15 +124,14 @@ class TrackedFace:
                 peak.h * taller**growth,
             )
         else:
-            box, self.offset, self.age = face.box, (0.0, 0.0), min(self.age, 4)
-            gain = 1.0
+            box, self.offset, gain = face.box, (0.0, 0.0), 1.0
 
         self.age += 1
         self.score = face.score
         self.eyes = tuple(
             old + gain * (new - old) for old, new in zip(self.eyes, _eyes_in(face, box), strict=True)
         )
-        self.usual += max(0.1, 1 / self.age) * (max(match.peak, _LEAST_USUAL) - self.usual)
+        self.usual += max(0.1, 1 / self.age) * (max(match.peak, LEAST_PEAK) - self.usual)
         self._move(box, time, evidence)
         weight = learning_weight(
             _LEARNING * self.mosse.design.learning_rate if rate is None else rate, self.age
@@ -157,7 +162,7 @@ class TrackedFace:
         self._move(self.peak_box(self.match), time, -0.5)
 
     def _move(self, box: Box, time: float, evidence: float) -> None:
-        step = time - self.seen
+        step = max(time - self.seen, 1e-3)
         self.credit = min(self.credit + 2 * evidence * step, _MOST_CREDIT)
         (x, y), (old_x, old_y) = box.centre, self.box.centre
         if self.lost is None:
@@ -174,11 +179,12 @@ class TrackedFace:
         self.box = self.shown = Box(x * across, y * down, w * across, h * down)
         self.velocity = self.velocity[0] * across, self.velocity[1] * down
 
-    def track(self, size: tuple[int, int]) -> Track:
+    def report(self, size: tuple[int, int]) -> Track:
         assert self.match is not None
         (x, y), (_, _, w, h), (ax, ay, bx, by) = self.shown.centre, self.shown, self.eyes
         eyes = (x + ax * w, y + ay * h), (x + bx * w, y + by * h)
-        return Track(self.id, self.shown.clipped(*size), self.match.psr, self.score, eyes)
+        self.reported = self.shown.clipped(*size)
+        return Track(self.id, self.reported, self.match.psr, self.score, eyes)
 
 
 def _eyes_in(face: Face, box: Box) -> tuple[float, ...]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from corrfd.boxes import Box
+from corrfd.boxes import Box, iou
 from corrfd.detection.detector import Detector
 from corrfd.detection.results import Face, Search
 from corrfd.detection.stopwatch import Stopwatch
@@ -16,7 +16,6 @@ from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.settings import Settings
 from corrfd.tracking import association, candidates
-from corrfd.tracking.assignment import overlaps
 from corrfd.tracking.candidates import Candidate, evidence
 from corrfd.tracking.designs import DESIGNS
 from corrfd.tracking.face import TrackedFace
@@ -205,7 +204,7 @@ class FaceTracker:
             else:
                 face.lost = now
                 self._announce("lost", face)
-        self.tracks += [face.track(picture.size) for face in self._faces if face.lost is None]
+        self.tracks += [face.report(picture.size) for face in self._faces if face.lost is None]
 
     def _place(self, picture: Picture, found: list[Face]) -> None:
         """Each of the other detections is a face found again, a new one, or not yet either."""
@@ -223,6 +222,7 @@ class FaceTracker:
             self._correct(face, picture, found[sure[f]])
             placed.add(sure[f])
             if was_lost:
+                face.report(picture.size)
                 self._announce("recovered", face)
         for n in sure:
             # The very first frame has no past to judge by, and may be all there is.
@@ -246,7 +246,7 @@ class FaceTracker:
         (x, y), area = box.centre, (self.settings.region or Box(0, 0, *picture.size)).clipped(*picture.size)
         others = [other.box for other in self._faces if other.seen == self._time]
         inside = 0 <= x - area.x <= area.w and 0 <= y - area.y <= area.h
-        return inside and not (others and overlaps([box], others).max() > _COVERED)
+        return inside and not (others and iou(box, others).max() > _COVERED)
 
     def _track_drawn(self, id: int, tracker: Tracker, image: np.ndarray) -> None:
         was_lost = tracker.state.lost
@@ -257,10 +257,10 @@ class FaceTracker:
             self.tracks.append(Track(id, state.box, state.psr, tracker.confidence, None))
 
     def _announce(self, kind: EventKind, face: TrackedFace) -> None:
-        self.events.append(Event(kind, face.id, face.shown))
+        self.events.append(Event(kind, face.id, face.reported))
 
     def _end_all(self) -> None:
-        for face in self._faces:
-            self._announce("end", face)
-        self.events += [Event("end", id, tracker.state.box) for id, tracker in self._drawn.items()]
+        boxes = {face.id: face.reported for face in self._faces}
+        boxes |= {id: tracker.state.box for id, tracker in self._drawn.items()}
+        self.events += [Event("end", id, box) for id, box in sorted(boxes.items())]
         self._faces, self._drawn, self._candidates = [], {}, []

@@ -25,6 +25,8 @@ MIDDLE = 16
 """Side in cells of a patch that holds the support."""
 FIRST_MATCH = 0.6
 """The peak to expect of later frames, as a share of that of the one frame that a new filter has learned."""
+LEAST_PEAK = 0.2
+"""No target is expected to peak lower, as clutter does this well."""
 
 
 class Sample(NamedTuple):
@@ -230,7 +232,9 @@ def _bound(taps: np.ndarray, mask: np.ndarray, side: int) -> np.ndarray:
     channels, cells, _ = taps.shape
     core = np.empty((channels, side, side), np.float32)
     inside = mask.reshape(-1)
-    upright = ((side // 2 - np.arange(side)) % cells).astype(np.uint32)
+    upright = np.empty(side, np.uint32)
+    for n in range(side):
+        upright[n] = (side // 2 - n) % cells
     for channel in range(channels):
         values = taps[channel].reshape(-1)
         for n in range(len(values)):
@@ -281,7 +285,9 @@ def _best_peak(
         for column in range(1, cells - 1):
             if surface[row, column] * across[column] * down > best:
                 best, r, c = surface[row, column] * across[column] * down, row, column
-    ratio = psr(surface, np.full((1, 2), r) + np.arange(2) * (c - r), window)[0] if window else 0.0
+    place = np.empty((1, 2), np.int64)
+    place[0, 0], place[0, 1] = r, c
+    ratio = psr(surface, place, window)[0] if window else 0.0
     # A peak is nearly a Gaussian, whose logarithm is a parabola.
     floor = 0.05 * best + 1e-20
     middle = math.log(max(surface[r, c], floor))

@@ -64,9 +64,10 @@ class Scene:
 
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        return cls(
-            **header, **{name: arrays[name].reshape(_SIDE, _SIDE) for name in _SKETCHES if name in arrays}
+        previous, with_faces = (
+            arrays[name].reshape(_SIDE, _SIDE) if name in arrays else None for name in _SKETCHES
         )
+        return cls(previous, with_faces, **header)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

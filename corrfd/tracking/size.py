@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrfd.boxes import Box
 from corrfd.jit import kernel
 from corrfd.tracking.designs import Design
 from corrfd.tracking.mosse import MIDDLE, Match, Mosse
-from corrfd.tracking.window import Picture
+from corrfd.tracking.window import resample
 
 _STEP = 1.08
 _STIFFNESS = 0.1  # curvature added to the parabola over sizes, so that a flat one moves nothing
@@ -55,13 +54,14 @@ def inner_peak(mosse: Mosse, match: Match) -> float:
 
 
 def _patches(design: Design, match: Match, sizes: tuple[float, ...]) -> np.ndarray:
-    window = Picture(match.sample.window)
+    window = match.sample.window
     left, top, width, height = match.sample.extent
-    x, y = (match.x - left) / width * window.size[0], (match.y - top) / height * window.size[1]
+    x, y = (match.x - left) / width * len(window), (match.y - top) / height * len(window)
     side = MIDDLE * design.cell
     patches = np.empty((len(sizes), *slope_shape(design)), np.float32)
     for n, size in enumerate(sizes):
-        design.describe(window.window(Box.around(x, y, side * size, side * size), side), patches[n])
+        length = side * size
+        design.describe(resample(window, x - length / 2, y - length / 2, length, length, side), patches[n])
     return patches
 
 
@@ -97,4 +97,4 @@ def _responses(
             part_energy += h[n] * h[n] * flags[n]
     norm = math.sqrt(energy) + 1e-20
     # A target that is flat inside has nothing to say there, and leans on the whole.
-    return gain * whole / norm, gain * (part + 0.1 * whole) / (part_energy / norm + 0.1 * norm)
+    return float(gain * whole / norm), float(gain * (part + 0.1 * whole) / (part_energy / norm + 0.1 * norm))

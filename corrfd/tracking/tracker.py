@@ -13,13 +13,13 @@ from corrfd.errors import InputError
 from corrfd.settings import Settings
 from corrfd.tracking import search
 from corrfd.tracking.designs import DESIGNS
-from corrfd.tracking.mosse import FIRST_MATCH, Match, Mosse, learning_weight, take_sample
+from corrfd.tracking.mosse import FIRST_MATCH, LEAST_PEAK, Match, Mosse, learning_weight, take_sample
 from corrfd.tracking.results import State, View
 from corrfd.tracking.size import Size, measure, slope_shape
 from corrfd.tracking.window import Picture
 
 # Peaks, as shares of the target's usual one.
-_WEAK = 0.75  # below this, search more widely
+_WEAK = 0.65  # below this, search more widely
 _LOST = 0.32
 _FOUND = 0.4
 _FOUND_FAR = 0.65
@@ -37,6 +37,7 @@ _FAR = 3.0
 
 _MOMENTUM = 0.35
 _USUAL_RATE = 0.07
+_LARGEST = 100  # times the frame's longer side
 _SMALLEST = 10.0  # pixels: a side that is shorter takes in its surroundings
 _SLIMMEST = 4.0  # so does one that is this many times shorter than the other
 
@@ -85,12 +86,16 @@ class Tracker:
         width, height = picture.size
         if min(box.clipped(width, height)[2:]) <= 0:
             raise InputError(f"box {tuple(box)} lies outside the {width}×{height} frame")
+        if max(box.w, box.h) > _LARGEST * max(width, height):
+            raise InputError(
+                f"box {tuple(box)} is over {_LARGEST} times the size of the {width}×{height} frame"
+            )
         self._course = course = _Course(*box.centre, box.w, box.h, picture.size, 0.0, 0.0)
         sample = take_sample(self._design, picture, *box.centre, *self._size())
         self._mosse = Mosse.start(self._design, sample)
         self._match: Match | None = self._mosse.match(sample, *box.centre, _SPREAD)
         self._slope = measure(self._mosse, self._match, None).slope
-        course.usual = course.inner = FIRST_MATCH * self._match.peak
+        course.usual = course.inner = max(FIRST_MATCH * self._match.peak, LEAST_PEAK)
         self.state = State(box, self._match.psr, False)
         """What the last frame gave."""
 
@@ -119,7 +124,8 @@ class Tracker:
             course.dx = course.dy = 0.0
         else:
             self._move(match, likeness, size)
-        self.state = State(Box.around(course.x, course.y, course.w, course.h), match.psr, lost)
+        box = self.state.box if lost else Box.around(course.x, course.y, course.w, course.h)
+        self.state = State(box, match.psr, lost)
         return self.state
 
     @property
@@ -133,7 +139,9 @@ class Tracker:
 
     def pack(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """All state, as JSON values and arrays whose keys start with `name`."""
-        return dict(vars(self._course)), self._mosse.arrays(name) | {f"{name}.slope": self._slope}
+        return {"course": dict(vars(self._course)), "box": self.state.box}, self._mosse.arrays(name) | {
+            f"{name}.slope": self._slope
+        }
 
     @classmethod
     def unpack(
@@ -141,11 +149,11 @@ class Tracker:
     ) -> Self:
         self = cls.__new__(cls)
         self._configure(settings)
-        self._course = course = replace(_Course(**header), frame=tuple(header["frame"]))
+        self._course = course = replace(_Course(**header["course"]), frame=tuple(header["course"]["frame"]))
         self._mosse = Mosse.from_arrays(self._design, arrays, name)
         self._slope = np.array(arrays[f"{name}.slope"], np.float32).reshape(slope_shape(self._design))
         self._match = None
-        self.state = State(Box.around(course.x, course.y, course.w, course.h), 0.0, course.missing > 0)
+        self.state = State(Box(*header["box"]), 0.0, course.missing > 0)
         return self
 
     def _size(self) -> tuple[float, float]:
@@ -166,10 +174,12 @@ class Tracker:
         expected = course.x + _MOMENTUM * course.dx, course.y + _MOMENTUM * course.dy
         match = self._look(picture, expected, _SPREAD)
         if course.missing or match.peak < _WEAK * course.usual:
+            w, h = self._size()
+            reach = w * self._design.reach, h * self._design.reach
             if course.missing < 3 or course.missing % 2:
-                places = search.around(*expected, *self._size())
+                places = search.around(expected, reach)
             else:
-                places = search.anywhere(picture.size, *self._size(), course.missing // 2)
+                places = search.anywhere(picture.size, reach, course.missing // 2)
 
             def worth(match: Match) -> float:
                 return match.peak * (1 + math.exp(-0.5 * (self._distance(match, *expected) / _SPREAD) ** 2))

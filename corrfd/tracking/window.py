@@ -1,98 +1,63 @@
 """A grey window of fixed size, cut from a frame at a cost that depends on neither's size."""
 
+import math
+
+import cv2
 import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.images import to_grey
-from corrfd.jit import inlined, kernel
+from corrfd.jit import kernel
+
+_WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 class Picture:
     """A frame to cut windows from. Only the pixels that a window needs are turned to grey."""
 
-    __slots__ = ("_depth", "_rows", "size")
+    __slots__ = ("_image", "size")
 
     def __init__(self, image: np.ndarray) -> None:
-        plain = isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.flags.c_contiguous
-        if not (plain and image.shape[2:] == (3,) and image.size):
-            image = to_grey(image)
+        colour = isinstance(image, np.ndarray) and image.shape[2:] in ((3,), (4,))
+        self._image = image if colour and image.dtype == np.uint8 and image.size else to_grey(image)
         self.size = image.shape[1], image.shape[0]
         """Width and height."""
-        self._depth = 3 if image.ndim == 3 else 1
-        self._rows = image.reshape(len(image), -1)
-        self._rows.flags.writeable = False  # one compiled kernel then serves read-only frames too
 
     def window(self, extent: Box, side: int) -> np.ndarray:
         """`extent` as (side, side) uint8. Beyond the frame, its edge repeats."""
-        out = np.empty((side, side), np.uint8)
-        _resample(self._rows, self._depth, *extent, out)
-        return out
+        x, y, w, h = extent
+        columns, rows = _span(x, w, side, self.size[0]), _span(y, h, side, self.size[1])
+        part = self._image[rows, columns]
+        if part.ndim == 3 and columns.step == 1:
+            part = cv2.cvtColor(part, cv2.COLOR_BGR2GRAY)
+        elif part.ndim == 3:
+            part.flags.writeable = False  # one compiled kernel then serves read-only frames too
+            part = _scattered_grey(part)
+        across, down = columns.step, rows.step
+        left, top = (x - columns.start - 0.5) / across + 0.5, (y - rows.start - 0.5) / down + 0.5
+        return resample(part, left, top, w / across, h / down, side)
+
+
+def resample(grey: np.ndarray, x: float, y: float, w: float, h: float, side: int) -> np.ndarray:
+    """A rectangle of a small grey picture as (side, side), by linear interpolation."""
+    across, down = w / side, h / side
+    matrix = np.array(((across, 0, x + across / 2 - 0.5), (0, down, y + down / 2 - 0.5)))
+    return cv2.warpAffine(grey, matrix, (side, side), flags=_WARP, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _span(start: float, length: float, samples: int, limit: int) -> slice:
+    """The pixels to read along one axis: all of them, or for a large window about two for each sample."""
+    stride = 1 if length < 2.5 * samples else min(math.ceil(length / (2 * samples)), limit)
+    # The same pixels are read wherever the window lies, so a still scene stays still.
+    first = min(max(math.floor(start) - stride, 0), limit - 1) // stride * stride
+    return slice(first, max(math.ceil(start + length) + 2 * stride, first + 1), stride)
 
 
 @kernel
-def _taps(start: float, length: float, count: int, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The two pixels that each of `count` samples blends, and the second one's weight.
-
-    Where samples lie far apart, so do their two pixels, which then stand for the whole stretch.
-    """
-    step = length / count
-    gap = max(np.floor(0.5 * step + 0.5), 1.0)
-    pixels, weights = np.empty(2 * count, np.uint32), np.empty(count, np.float32)
-    for n in range(count):
-        centre = min(max(start + (n + 0.5) * step - 0.5, -gap), limit + gap)
-        first = np.floor(centre - (gap - 1) / 2)
-        pixels[2 * n] = min(max(first, 0.0), limit - 1.0)
-        pixels[2 * n + 1] = min(max(first + gap, 0.0), limit - 1.0)
-        weights[n] = (centre - first) / gap
-    return pixels, weights
-
-
-@inlined
-def _grey(bgr: np.ndarray, x: int) -> np.float32:
-    """OpenCV's own conversion to the last bit, so that a colour frame and its grey give the same window."""
-    at = np.uint64(3) * np.uint64(x)
-    total = bgr[at] * 3735 + bgr[at + np.uint64(1)] * 19235 + bgr[at + np.uint64(2)] * 9798
-    return np.float32(np.int32(total + 16384) >> 15)
-
-
-@kernel
-def _read(row: np.ndarray, depth: int, first: int, columns: np.ndarray, out: np.ndarray) -> None:
-    """The greys of a row's `columns`, or if none are given, of its pixels from `first` on."""
-    if len(columns) and depth == 3:
-        for n in range(len(out)):
-            out[n] = _grey(row, columns[n])
-    elif len(columns):
-        for n in range(len(out)):
-            out[n] = row[columns[n]]
-    elif depth == 3:
-        run = row[3 * first :]
-        for n in range(len(out)):
-            out[n] = _grey(run, n)
-    else:
-        run = row[first:]
-        for n in range(len(out)):
-            out[n] = run[n]
-
-
-@kernel
-def _resample(rows: np.ndarray, depth: int, x: float, y: float, w: float, h: float, out: np.ndarray) -> None:
-    side = len(out)
-    xs, across = _taps(x, w, side, rows.shape[1] // depth)
-    ys, down = _taps(y, h, side, len(rows))
-    first = np.int64(xs[0])
-    count = np.int64(xs[-1]) + 1 - first
-    # A short run of pixels is quicker to read whole, with vector instructions, than to pick from.
-    if count <= 6 * side:
-        columns, places = xs[:0], (xs - xs[0]).astype(np.uint32)
-    else:
-        columns, places, count = xs, np.arange(2 * side).astype(np.uint32), 2 * side
-    upper, lower, line = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
-    for row in range(side):
-        _read(rows[ys[2 * row]], depth, first, columns, upper)
-        _read(rows[ys[2 * row + 1]], depth, first, columns, lower)
-        share = down[row]
-        for n in range(count):
-            line[n] = upper[n] + share * (lower[n] - upper[n]) + np.float32(0.5)
-        for n in range(side):
-            left, right = line[places[2 * n]], line[places[2 * n + 1]]
-            out[row, n] = np.int32(left + across[n] * (right - left))
+def _scattered_grey(bgr: np.ndarray) -> np.ndarray:
+    """OpenCV's conversion to the last bit, so that a colour frame and its grey give the same tracks."""
+    grey = np.empty(bgr.shape[:2], np.uint8)
+    for y in range(grey.shape[0]):
+        for x in range(grey.shape[1]):
+            grey[y, x] = (bgr[y, x, 0] * 3735 + bgr[y, x, 1] * 19235 + bgr[y, x, 2] * 9798 + 16384) >> 15
+    return grey

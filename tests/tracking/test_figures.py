@@ -1,0 +1,43 @@
+"""The figures of docs/tracking.md, less a margin for another processor's rounding."""
+
+import numpy as np
+import pytest
+
+from corrfd import Settings
+from corrfd.boxes import iou
+from corrfd.evaluation.tracking import evaluate_otb, identity_score, otb_sequences, track_faces
+from corrfd.labels import read_mot, read_otb
+from public_idf1 import public_idf1
+
+TUNED_ON = {"DragonBaby", "Girl", "Soccer"}
+
+
+def test_auc_of_the_single_tracker(data):
+    aucs = {path.name: evaluate_otb(path, Settings()).auc for path in otb_sequences(data / "video/tracking")}
+    assert len(aucs) == 7
+    assert np.mean(list(aucs.values())) >= 0.60
+    assert np.mean([auc for name, auc in aucs.items() if name not in TUNED_ON]) >= 0.68
+
+
+def test_idf1_at_the_door(data):
+    truth = read_mot(data / "video/door/gt.txt")
+    tracks, _ = track_faces(data / "video/door/video.mp4", Settings(min_face=32))
+    idf1 = identity_score(truth, tracks).idf1
+    assert idf1 == pytest.approx(public_idf1(truth, tracks))
+    assert idf1 >= 0.89
+
+
+def test_four_people_at_a_table_each_have_a_box(data):
+    tracks, frames = track_faces(data / "video/clips/four-people-720p.mp4", Settings())
+    x, y = (tracks.boxes[:, :2] + tracks.boxes[:, 2:] / 2).T
+    for left, right in (220, 460), (460, 720), (720, 1000), (1000, 1280):
+        seated = (left < x) & (x < right) & (y > 190) & (y < 380) & (tracks.boxes[:, 3] > 55)
+        assert len(set(tracks.frames[seated])) >= 0.9 * frames
+    assert len(set(tracks.ids)) <= 5
+
+
+def test_one_track_follows_david_without_a_box(data):
+    truth = read_otb(data / "video/tracking/David/groundtruth_rect.txt")
+    tracks, frames = track_faces(data / "video/tracking/David/video.mp4", Settings())
+    on_him = iou(truth, tracks.boxes)[tracks.frames, np.arange(len(tracks.frames))] >= 0.4
+    assert np.bincount(tracks.ids[on_him]).max() >= 0.8 * frames
