@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corrfd.tracking.results import Snapshot
 
-BUDGET = 250 << 20
+BUDGET = 128 << 20
 _HEADER_BYTES = 4096  # a generous guess at a snapshot's Python objects
 
 

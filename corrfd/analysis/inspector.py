@@ -10,7 +10,7 @@ from corrfd.analysis.moment import Moment
 from corrfd.errors import SourceError
 from corrfd.sources import Frame
 
-_NEARBY_BYTES = 32 << 20
+_NEARBY_BYTES = 16 << 20
 
 
 class Inspector:

@@ -6,7 +6,7 @@ import numpy as np
 
 from corrfd.analysis.log import TrackLog, between
 
-_MOST_ROWS = 100_000  # of the log; past it a sample stands in, so that an hour costs no more than ten minutes
+_MOST_ROWS = 40_000  # of the log; past it a sample stands in, so that an hour of video draws as quickly
 
 
 @dataclass(frozen=True)
