@@ -17,14 +17,14 @@ from corrfd.training.corpus import Report
 class Plan:
     filters: int
     per_octave: float
-    lean: bool
-    """Spare the last net: it looks once, and at fewer peaks."""
+    stricter: float | None
+    """The last net looks once, at peaks whose logit is this much higher. None leaves the stages as they are."""
     unlabelled: float
     """As in `refit_verdict`."""
 
 
-PLANS = (*(Plan(3, per_octave, True, 0.25) for per_octave in (1.25, 1.5, 2)), Plan(5, 3, False, 0))
-_STRICTER, _OVERLAP = 1.0, 0.3  # for the stage that feeds the last net of a lean model: a logit, and an IoU
+PLANS = Plan(3, 1.25, 1, 0.25), Plan(3, 1.33, 0, 0.25), Plan(3, 2, 0, 0.25), Plan(5, 3, None, 0)
+_OVERLAP = 0.3  # of peaks that overlap by more, a single look goes to the best only
 
 
 def train_candidates(
@@ -35,16 +35,17 @@ def train_candidates(
     models = []
     for plan in PLANS:
         bank = solver.solve(plan.filters, plan.per_octave, report)
-        model = replace(general, bank=bank, stages=_lean(general) if plan.lean else general.stages)
+        stages = general.stages if plan.stricter is None else _one_look(general, plan.stricter)
+        model = replace(general, bank=bank, stages=stages)
         models.append(refit_verdict(model, lessons, min_face, plan.unlabelled, report))
     return models
 
 
-def _lean(model: Cascade) -> tuple[Stage, ...]:
+def _one_look(model: Cascade, stricter: float) -> tuple[Stage, ...]:
     stages = list(model.stages[: first_look(model) + 1])
     if len(stages) > 1:
         feed = stages[-2]
         # Never past even odds, so that training a trained model again does not raise it without end.
-        threshold = max(min(feed.threshold + _STRICTER, 0), feed.threshold)
+        threshold = max(min(feed.threshold + stricter, 0), feed.threshold)
         stages[-2] = replace(feed, threshold=threshold, overlap=min(feed.overlap, _OVERLAP))
     return tuple(stages)
