@@ -1,6 +1,9 @@
 """What a search gives back. All positions are in the frame's pixels."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -69,6 +72,32 @@ EXPLAINED = "explained"  # it lies on a face that is being tracked, which anothe
 REMEMBERED = "remembered"  # it was rejected a moment ago, and nothing has changed there
 
 
+class LazyPeaks(Sequence[Peak]):
+    """Made on first use: a heat map needs only the surfaces, and the peaks cost as much as the search."""
+
+    def __init__(self, make: Callable[[], list[Peak]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _peaks(self) -> list[Peak]:
+        return self._make()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._peaks[index]
+
+    def __iter__(self) -> Iterator[Peak]:
+        return iter(self._peaks)
+
+    def __len__(self) -> int:
+        return len(self._peaks)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._peaks == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._peaks,)
+
+
 @dataclass(frozen=True)
 class Trace:
     """The working of one search: the surfaces that the engine used, and each peak's fate."""
@@ -76,7 +105,7 @@ class Trace:
     filter_names: tuple[str, ...]
     levels: list[Level]
     """From the smallest face to the largest."""
-    peaks: list[Peak]
+    peaks: Sequence[Peak]
     thresholds: dict[str, float]
     """What a peak needs at each stage: first "bank", on the surface's value, then the verifier's stages."""
     value_range: tuple[float, float]
@@ -84,10 +113,12 @@ class Trace:
 
     def shifted(self, dx: float, dy: float) -> "Trace":
         levels = [replace(level, extent=level.extent.shifted(dx, dy)) for level in self.levels]
-        peaks = [
-            replace(p, position=(p.position[0] + dx, p.position[1] + dy), box=p.box.shifted(dx, dy))
-            for p in self.peaks
-        ]
+        peaks = LazyPeaks(
+            lambda: [
+                replace(p, position=(p.position[0] + dx, p.position[1] + dy), box=p.box.shifted(dx, dy))
+                for p in self.peaks
+            ]
+        )
         return replace(self, levels=levels, peaks=peaks)
 
 

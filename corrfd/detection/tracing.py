@@ -8,7 +8,7 @@ from corrfd.boxes import Box
 from corrfd.correlation.peaks import psr
 from corrfd.detection.bank import Bank, Scan
 from corrfd.detection.places import to_boxes
-from corrfd.detection.results import DUPLICATE, Peak, Trace
+from corrfd.detection.results import DUPLICATE, LazyPeaks, Level, Peak, Trace
 from corrfd.detection.sifting import Sifting
 
 _VALUE_RANGE = 0.0, 1.4
@@ -19,12 +19,24 @@ def trace(
 ) -> Trace:
     """`scores` are the logits as probabilities, `needs` the thresholds, and `faces` the peaks that won."""
     levels = bank.levels(scan)
+    peaks = LazyPeaks(lambda: _peaks(levels, scan, sifting, scores, needs, faces))
+    return Trace(bank.names, levels, peaks, needs, _VALUE_RANGE)
+
+
+def _peaks(
+    levels: list[Level],
+    scan: Scan,
+    sifting: Sifting,
+    scores: np.ndarray,
+    needs: dict[str, float],
+    faces: set[int],
+) -> list[Peak]:
     cells = scan.cells.tolist()
     ratios = np.zeros(len(cells))
     in_level = scan.cells[:, 2:] - scan.layout.places[scan.cells[:, 0], :2]
-    surfaces = scan.cells[:, 0] * len(bank.names) + scan.cells[:, 1]
+    surfaces = scan.cells[:, 0] * len(scan.surfaces) + scan.cells[:, 1]
     for surface in set(surfaces.tolist()):
-        (level, k), same = divmod(surface, len(bank.names)), surfaces == surface
+        (level, k), same = divmod(surface, len(scan.surfaces)), surfaces == surface
         ratios[same] = psr(levels[level].surfaces[k], in_level[same], 5)
 
     stages = list(needs)[1:]
@@ -38,4 +50,4 @@ def trace(
         )
         fate = None if n in faces else skipped.get(n, failed)
         peaks.append(Peak(tuple(position), cells[n][0], cells[n][1], value, ratio, Box(*box), seen, fate))
-    return Trace(bank.names, levels, peaks, needs, _VALUE_RANGE)
+    return peaks

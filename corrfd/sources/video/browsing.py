@@ -9,7 +9,7 @@ from contextlib import closing
 from corrfd.sources.video.decoding import Decoded
 from corrfd.sources.video.timeline import Timeline
 
-CACHE_BYTES = 256 << 20
+CACHE_BYTES = 160 << 20
 _MOST_CACHED = 240
 _KEPT_ON_A_JUMP = 12
 _THREADS = min(os.cpu_count() or 1, 8)
