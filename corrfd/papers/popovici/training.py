@@ -100,8 +100,8 @@ def train_cascade(
     faces, tuning_faces = face_windows(learning, _COPIES, rng), face_windows(tuning, _COPIES, rng)
     if len(faces) < _FEWEST_FACES * _COPIES or not len(tuning_faces):
         raise InputError(
-            f"too few faces: a cascade needs {_FEWEST_FACES} frontal ones at least {FACE_HEIGHT:.0f} px high, "
-            f"and more in the tenth of the images that is set aside; the labels have {len(faces) // _COPIES} "
+            f"too few faces: a cascade needs {_FEWEST_FACES} frontal ones from {FACE_HEIGHT:.0f} px high, "
+            f"and some in the tenth of the images that is set aside; the labels have {len(faces) // _COPIES} "
             f"and {len(tuning_faces) // _COPIES}"
         )
 
@@ -110,7 +110,5 @@ def train_cascade(
     for cascade in _grow(stages, faces, tuning_faces, bootstrap, rng):
         progress("boosting stages", len(cascade), len(stages))
     if not len(cascade):
-        raise InputError(
-            "too little background: add images in which every face is labelled, or that have none"
-        )
+        raise InputError("too little background: add images that have no face, or every face labelled")
     return _calibrate(cascade, [example for example in tuning if example.trust.complete])

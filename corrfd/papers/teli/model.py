@@ -18,6 +18,7 @@ from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, Filter
 from corrfd.papers.teli.methods import METHODS, Candidate, peak_psr
 
 MAX_PIXELS = 25_000_000
+_HIGH_CORRELATION = 0.4  # of a good face, in the units of the method "psr"
 _STEP = 2**0.25  # between the bank's sizes
 
 
@@ -96,8 +97,8 @@ class TeliModel:
             position, value = levels[-1].position(*place), float(candidate.surface[place])
             ratio = peak_psr(candidate.surface, *place)
             peaks.append(Peak(position, level, pose, value, ratio, face.box, {self.method: face.score}, fate))
-        reach = 1.5 * self.even_merit if self.method == "ncc" else 0.3
-        return Trace(poses, levels, peaks, {"bank": 0.0, self.method: threshold}, (-reach, reach))
+        top = min(2.5 * self.even_merit, 1.0) if self.method == "ncc" else _HIGH_CORRELATION
+        return Trace(poses, levels, peaks, {"bank": 0.0, self.method: threshold}, (0.0, top))
 
     def filters(self) -> dict[str, np.ndarray]:
         return {member.name: member.taps[None] for member in self.bank}
