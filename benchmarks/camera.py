@@ -16,8 +16,9 @@ import cv2
 import numpy as np
 
 from corrfd import Detector, open_source
+from corrfd.evaluation.images import evaluate_images
 from corrfd.images import to_grey
-from corrfd.labels import read_mot
+from corrfd.labels import read_coco, read_mot
 from corrfd.settings import Settings
 from corrfd.training.camera import train_for_camera
 from corrfd.training.camera.measure import best_threshold, measure
@@ -28,7 +29,7 @@ TRAINING_FRAMES = 357
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--seeds", default=3, help="How many times to train each way.")
+@click.option("--seeds", type=click.IntRange(1), default=3, help="How many times to train each way.")
 def main(data: Path, seeds: int) -> None:
     cv2.setNumThreads(1)
     door, settings = data / "video" / "door", Settings()
@@ -72,6 +73,10 @@ def main(data: Path, seeds: int) -> None:
             f"| {name} | {own.misses} | {own.false_alarms} | {own.errors} | {fewest} ({threshold:.3f})"
             f" | {own.milliseconds:.2f} | {own.milliseconds / figures[0].milliseconds:.2f} |"
         )
+    wild = read_coco(data / "test" / "wild")
+    click.echo("\nAway from the door, recall on test/wild:")
+    for name in ("general", "labelled, seed 0", "unlabelled, seed 0"):
+        click.echo(f"{name}: {evaluate_images(detectors[name], wild)[0].recall():.3f}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ class Plan:
     filters: int
     per_octave: float
     stricter: float | None
-    """The last net looks once, at peaks whose logit is this much higher. None leaves the stages as they are."""
+    """The last net looks once, at peaks whose logit is this much higher. None keeps the stages."""
     unlabelled: float
     """As in `refit_verdict`."""
 
