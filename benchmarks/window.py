@@ -157,17 +157,18 @@ class Bench:
 
     def seek(self, name: str, indices: list[int], pause: float) -> None:
         """The time to each frame's picture, boxes and surfaces, and to the trackers' working as well."""
-        first, whole = [], []
+        first, whole, cpu = [], [], []
         for index in indices:
             self.rest(pause)
-            started = time.perf_counter()
+            started, worked = time.perf_counter(), time.process_time()
             self.window.transport.go_to(index)
             self.until(lambda index=index: self.painted.frame.index == index)
             first.append(time.perf_counter() - started)
+            cpu.append(time.process_time() - worked)
             if not self.painted.exact:
                 self.until(lambda: self.painted.exact)
             whole.append(time.perf_counter() - started)
-        print(f"{name}: {spread(first)}; with the trackers' working {spread(whole)}")
+        print(f"{name}: {spread(first)}; CPU {spread(cpu)}; with the trackers' working {spread(whole)}")
 
 
 def spread(seconds: list[float]) -> str:

@@ -123,10 +123,8 @@ class Window(QMainWindow):
 
     def toggle_full_screen(self) -> None:
         """Full screen shows the video alone, until a panel is asked for."""
-        windowed, self._windowed = (
-            self._windowed,
-            None if self._windowed else (self.saveGeometry(), self.saveState()),
-        )
+        windowed = self._windowed
+        self._windowed = None if windowed else (self.saveGeometry(), self.saveState())
         for bar in (self.menuBar(), self.main_bar, self.transport_bar, self.status):
             bar.setVisible(windowed is not None)
         if windowed:

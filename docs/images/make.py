@@ -14,6 +14,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
+from corrfd.boxes import iou
 from corrfd.settings import Settings
 from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.models.preferences import Preferences
@@ -60,18 +61,17 @@ def make_pictures(window: Window) -> None:
     save(designs, "designs.jpg")
     designs.close()
 
-    session.configure(verify=False, threshold=0.75)
+    window.display.set(peaks=True)
     docks.reveal(docks.bank)
-    wait(lambda: session.analysis and session.analysis.complete)
     save(window, "bank.jpg")
 
-    session.reset_settings()
-    wait(lambda: session.analysis and session.analysis.complete)
     go_to(ONE_HIDDEN)
     assert session.moment is not None
     assert session.moment.trace is not None
-    rejected = [peak for peak in session.moment.trace.peaks if peak.rejected_by in peak.scores]
-    window.display.set(theme="light", heat=False)
+    faces = [face.box for face in session.moment.faces]
+    peaks = [peak for peak in session.moment.trace.peaks if not iou(peak.box, faces).any()]
+    rejected = [peak for peak in peaks if peak.rejected_by in peak.scores]
+    window.display.set(theme="light", heat=False, peaks=False)
     window.display.pick(probe=max(rejected, key=lambda peak: (len(peak.scores), peak.value)).box.centre)
     docks.reveal(docks.why)
     save(window, "why.jpg")

@@ -73,6 +73,10 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, m
         assert user.moment.tracks is None
         assert user.moment.faces
         assert any("Not analysed" in badge.text for badge in user.window.video.badges())
+        before = user.window.video.snapshot()
+        user.drag(CUP)
+        user.wait(lambda: user.moment.plan.seeds and user.session.analysis)
+        assert user.window.video.snapshot() != before
     user.wait(lambda: user.window.status.button.text() == "Resume")
     user.window.status.button.click()
     assert user.settle().tracks

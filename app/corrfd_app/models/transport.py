@@ -71,7 +71,9 @@ class Transport:
         log = self.span.log
         index = log.event_after(self.position) if direction > 0 else log.event_before(self.position)
         if index is None or index < self.span.first:
-            self._session.say(f"No {'later' if direction > 0 else 'earlier'} event has been found.")
+            analysis = self._session.desk.analysis
+            where = " in the frames analysed so far" if analysis and not analysis.complete else ""
+            self._session.say(f"There is no {'later' if direction > 0 else 'earlier'} event{where}.")
         else:
             self.go_to(index)
 

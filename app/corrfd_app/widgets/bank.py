@@ -84,7 +84,7 @@ class BankPanel(Panel):
         painter.setPen(self.palette().placeholderText().color())
         height = 2 * painter.fontMetrics().height()
         for k, name in enumerate(trace.filter_names):
-            cell, width = self.cell(trace, 0, k), 0.86 * self.width() / len(trace.filter_names)
+            cell, width = self.cell(trace, 0, k), 0.76 * self.width() / len(trace.filter_names)
             above = QRectF(cell.center().x() - width / 2, cell.top() - height - 3, width, height)
             painter.drawText(above, Align.AlignHCenter | Align.AlignBottom | Qt.TextFlag.TextWordWrap, name)
         corner = QRectF(0, above.top(), self.cell(trace, 0, 0).left() - 5, height)

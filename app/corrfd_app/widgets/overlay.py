@@ -81,6 +81,8 @@ class Overlay:
             self._paint_summit(surface)
         if still or moment.tracks is None or not moment.plan.settings.verify:
             self._paint_detections()
+        if moment.tracks is None:
+            self._paint_seeds()
         if moment.trace and self._display.focus.probe:
             self._paint_probe(self._display.focus.probe)
         crowded = len(moment.tracks or ()) > _CROWD
@@ -144,6 +146,14 @@ class Overlay:
                 box = self._place(face.box)
                 outline(self._painter, box, WHITE, 1.2 * self._unit, Qt.PenStyle.DashLine)
                 tag(self._painter, box.topLeft(), f"{face.score:.2f}", anchor=(0, 1), within=self.area)
+
+    def _paint_seeds(self) -> None:
+        """The boxes drawn on a frame that the analysis has yet to reach."""
+        for seed in self._moment.plan.seeds:
+            if seed.frame == self._moment.frame.index:
+                box = self._place(seed.box)
+                outline(self._painter, box, WARNING, 2 * self._unit, Qt.PenStyle.DashLine)
+                tag(self._painter, box.topLeft(), "drawn", WARNING, anchor=(0, 1), within=self.area)
 
     def _paint_probe(self, probe: Point) -> None:
         verdict = verdict_at(self._moment, probe)
