@@ -9,6 +9,7 @@ from corrfd.detection.results import Face
 from corrfd.tracking.assignment import assign
 from corrfd.tracking.face import TrackedFace
 from corrfd.tracking.mosse import Match
+from corrfd.tracking.size import inner_peak
 from corrfd.tracking.window import Picture
 
 _NEAR = 0.1  # IoU below which a pair is not considered
@@ -52,7 +53,9 @@ def recognise(
         for t in priors[:, f].argsort(kind="stable")[:_MOST_LOOKS].tolist():
             if priors[t, f] < _PEAK_ODDS * (1 - _STRANGER):
                 match = matches[t, f] = tracks[t].look(picture, face.box, 0.25)
-                costs[t, f] = priors[t, f] - _PEAK_ODDS * (match.peak - _STRANGER)
+                # The background is the same for a stranger, so the inside of the face counts for more.
+                peak = (match.peak + inner_peak(tracks[t].mosse, match)) / 2
+                costs[t, f] = priors[t, f] - _PEAK_ODDS * (peak - _STRANGER)
     return [(t, f, matches[t, f]) for t, f in assign(costs, 0.0)]
 
 
@@ -72,6 +75,7 @@ def _place_costs(track: TrackedFace, boxes: np.ndarray, size: tuple[int, int], t
     return (
         2.5 * np.log1p((distance / wander) ** 2 / 3)
         + 2.5 * np.log1p((growth / (_GROWTH[0] + _GROWTH[1] * away)) ** 2 / 3)
+        + math.log(wander / _WANDER[0])
         + _LEFT * leaving
         - _PLACE_ODDS
     )

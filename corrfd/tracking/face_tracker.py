@@ -226,12 +226,18 @@ class FaceTracker:
                 self._announce("recovered", face)
         for n in sure:
             # The very first frame has no past to judge by, and may be all there is.
-            if n not in placed and (seen[n].confirmed or self._size is None):
+            proven = seen[n].confirmed or self._size is None
+            if n not in placed and proven and self._is_large_enough(found[n].box, picture):
                 self._identities += 1
                 self._faces.append(TrackedFace.start(self._identities, self._design, picture, found[n], now))
                 self._announce("begin", self._faces[-1])
                 placed.add(n)
         self._candidates = missed + [c for n, c in enumerate(seen) if n not in placed and c.evidence > 0]
+
+    def _is_large_enough(self, box: Box, picture: Picture) -> bool:
+        """The detector also finds faces a little below `min_face`. They keep a track, but begin none."""
+        clipped = box.y <= 0 or box.y + box.h >= picture.size[1]
+        return clipped or box.h >= self.settings.min_face
 
     def _correct(self, face: TrackedFace, picture: Picture, found: Face) -> None:
         settings = self.settings

@@ -81,20 +81,16 @@ class Mosse:
 
     @classmethod
     def start(cls, design: Design, sample: Sample) -> Self:
-        spectrum = sample.spectrum
-        return cls(
-            design, *_blend(spectrum, np.zeros(spectrum.shape[1:], np.float32), spectrum, 0.0, 0.0, 1.0)
-        )
+        spectrum, nothing = sample.spectrum, np.zeros(sample.spectrum.shape[1:], np.float32)
+        return cls(design, *_blend(spectrum, nothing, spectrum, 0.0, 0.0, 1.0))
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return {f"{name}.mean": self.mean, f"{name}.energy": self.energy}
 
     @classmethod
     def from_arrays(cls, design: Design, arrays: dict[str, np.ndarray], name: str) -> Self:
-        mean, energy = (
-            np.array(arrays[f"{name}.mean"], np.complex64),
-            np.array(arrays[f"{name}.energy"], np.float32),
-        )
+        mean = np.array(arrays[f"{name}.mean"], np.complex64)
+        energy = np.array(arrays[f"{name}.energy"], np.float32)
         if mean.shape != transform(design.shape).spectrum.shape or energy.shape != mean.shape[1:]:
             raise ValueError("its filters were made for other features")
         return cls(design, mean, energy)
@@ -110,15 +106,17 @@ class Mosse:
         design = self.design
         fft = transform(design.shape)
         _divide(self.mean, self.energy, design.goal, design.regulariser, fft.spectrum)
-        if design.support is not None:
-            fft.inverse()
-            self.taps = _bound(fft.space, design.mask, MIDDLE)
-            """The middle of a bounded filter, upright."""
-            fft.forward()
+        if design.support is None:
+            self._filter, self._bias = _normalise(fft.spectrum, design.gain), (0.0, 0.0)
+            return
+        fft.inverse()
+        self.taps = _bound(fft.space, design.mask, MIDDLE)
+        """The middle of a bounded filter, upright."""
+        fft.forward()
         self._filter = _normalise(fft.spectrum, design.gain)
         # A bounded filter peaks a little beside what it has learned. That would add up to a drift.
-        middle = design.cells // 2
-        row, column, _, _ = _best_peak(self._surface(self.mean), middle + 0.0, middle + 0.0, 2.0, 0)
+        middle = design.cells / 2
+        row, column, _, _ = _best_peak(self._surface(self.mean), middle, middle, 2.0, 1)
         self._bias = row - middle, column - middle
 
     def _surface(self, spectrum: np.ndarray) -> np.ndarray:
@@ -287,7 +285,7 @@ def _best_peak(
                 best, r, c = surface[row, column] * across[column] * down, row, column
     place = np.empty((1, 2), np.int64)
     place[0, 0], place[0, 1] = r, c
-    ratio = psr(surface, place, window)[0] if window else 0.0
+    ratio = psr(surface, place, window)[0]
     # A peak is nearly a Gaussian, whose logarithm is a parabola.
     floor = 0.05 * best + 1e-20
     middle = math.log(max(surface[r, c], floor))

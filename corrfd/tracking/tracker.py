@@ -25,10 +25,11 @@ _FOUND = 0.4
 _FOUND_FAR = 0.65
 _HOLLOW = 0.2  # lost too if the inner peak is below this
 _EMPTIED = 0.42  # or falls at once to this share of what it was
-_LEARN = 0.2, 0.65  # learning fades out between these
+_LEARN = 0.35, 0.75  # learning fades out between these
 
 # Peak-to-sidelobe ratios, as multiples of the design's `lost_psr`.
 _FOUND_PSR = 1.3
+_CLEAR_PSR = 1.7  # above this, even a low peak needs no wider search
 
 # Distances, in sizes of the target.
 _SPREAD = 1.25  # of its likely place
@@ -36,7 +37,7 @@ _OFF_CENTRE = 0.25  # a peak further from the middle of its window is looked at 
 _FAR = 3.0
 
 _MOMENTUM = 0.35
-_USUAL_RATE = 0.07
+_USUAL_RATE = 0.02  # slow, or something that creeps over the target would become usual
 _LARGEST = 100  # times the frame's longer side
 _SMALLEST = 10.0  # pixels: a side that is shorter takes in its surroundings
 _SLIMMEST = 4.0  # so does one that is this many times shorter than the other
@@ -44,7 +45,7 @@ _SLIMMEST = 4.0  # so does one that is this many times shorter than the other
 
 @dataclass
 class _Course:
-    """What a tracker knows apart from its filters."""
+    """What a tracker knows apart from its filter."""
 
     x: float
     y: float
@@ -104,7 +105,7 @@ class Tracker:
         self._rate = settings.learning_rate
 
     def update(self, image: np.ndarray) -> State:
-        """Find the target in the next frame. A frame of another size is taken as the same view, resized."""
+        """Find the target in the next frame. The frame may differ in size from the last."""
         picture = Picture(image)
         if picture.size != self._course.frame:
             self._resize(picture)
@@ -139,9 +140,8 @@ class Tracker:
 
     def pack(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """All state, as JSON values and arrays whose keys start with `name`."""
-        return {"course": dict(vars(self._course)), "box": self.state.box}, self._mosse.arrays(name) | {
-            f"{name}.slope": self._slope
-        }
+        header = {"course": dict(vars(self._course)), "box": self.state.box}
+        return header, self._mosse.arrays(name) | {f"{name}.slope": self._slope}
 
     @classmethod
     def unpack(
@@ -173,7 +173,8 @@ class Tracker:
         course = self._course
         expected = course.x + _MOMENTUM * course.dx, course.y + _MOMENTUM * course.dy
         match = self._look(picture, expected, _SPREAD)
-        if course.missing or match.peak < _WEAK * course.usual:
+        weak = match.peak < _WEAK * course.usual and match.psr < _CLEAR_PSR * self._design.lost_psr
+        if course.missing or weak:
             w, h = self._size()
             reach = w * self._design.reach, h * self._design.reach
             if course.missing < 3 or course.missing % 2:
@@ -218,12 +219,13 @@ class Tracker:
 
         zoom = size.zoom ** ((1 + trust) / 2)
         fits = course.w * zoom <= course.frame[0] or course.h * zoom <= course.frame[1]
-        if fits if zoom > 1 else max(course.w, course.h) * zoom >= _SMALLEST:
+        if (zoom > 1 and fits) or (zoom < 1 and max(course.w, course.h) * zoom >= _SMALLEST):
             course.w, course.h = course.w * zoom, course.h * zoom
 
         rate = learning_weight(design.learning_rate if self._rate is None else self._rate, course.age)
         self._mosse.learn(match.sample, match.x, match.y, trust * rate)
-        self._slope = self._slope + np.float32(trust * rate) * (size.slope - self._slope)
+        if design.support is not None:
+            self._slope = self._slope + np.float32(trust * rate) * (size.slope - self._slope)
 
     def _resize(self, picture: Picture) -> None:
         course = self._course
@@ -242,7 +244,6 @@ class Tracker:
         self._course = before
         unmoved = self._look(picture, (before.x, before.y), _SPREAD).peak
         self._course = stretched
-        if unmoved > max(
-            self._look(picture, (stretched.x, stretched.y), _SPREAD).peak, _FOUND_FAR * course.usual
-        ):
+        moved = self._look(picture, (stretched.x, stretched.y), _SPREAD).peak
+        if unmoved > max(moved, _FOUND_FAR * course.usual):
             self._course = before

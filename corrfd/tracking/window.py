@@ -56,8 +56,9 @@ def _span(start: float, length: float, samples: int, limit: int) -> slice:
 @kernel
 def _scattered_grey(bgr: np.ndarray) -> np.ndarray:
     """OpenCV's conversion to the last bit, so that a colour frame and its grey give the same tracks."""
-    grey = np.empty(bgr.shape[:2], np.uint8)
-    for y in range(grey.shape[0]):
-        for x in range(grey.shape[1]):
+    rows, columns, _ = bgr.shape
+    grey = np.empty((rows, columns), np.uint8)
+    for y in range(rows):
+        for x in range(columns):
             grey[y, x] = (bgr[y, x, 0] * 3735 + bgr[y, x, 1] * 19235 + bgr[y, x, 2] * 9798 + 16384) >> 15
     return grey

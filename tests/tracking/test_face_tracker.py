@@ -58,6 +58,12 @@ def test_a_flash_is_no_face_and_neither_is_faint_clutter(run):
     assert run.events == []
 
 
+def test_a_face_below_min_face_keeps_a_track_but_begins_none(run):
+    assert not any(run.hold(10, ("collins", face_box(200, 170, 37))))
+    assert run.hold(2, ("collins", face_box(200, 170, 41)))[-1]
+    assert all(run.hold(60, ("collins", face_box(200, 170, 37))))
+
+
 def test_a_single_picture_has_its_faces(run):
     assert run.show(("collins", HOME)) == {1: pytest.approx(HOME)}
 

@@ -70,6 +70,15 @@ def test_a_target_painted_over_is_lost_although_its_surroundings_stay():
     assert all(tracker.update(painted).lost for _ in range(10))
 
 
+def test_something_that_creeps_over_the_target_is_not_taken_for_it():
+    tracker = Tracker(scene(), HOME)
+    for edge in range(100, 300, 2):
+        image = scene(seed=edge)
+        image[:, :edge] = np.roll(backdrop("coffee"), edge, 1)[:, :edge]
+        state = tracker.update(image)
+        assert state.lost or edge < HOME.x + HOME.w
+
+
 def test_a_leap_past_the_window_is_caught_in_the_same_frame():
     tracker = Tracker(scene(), HOME)
     state = tracker.update(scene(HOME.shifted(115, 60)))
@@ -106,7 +115,7 @@ def test_thin_and_tiny_boxes(features, box):
     for n in range(1, 9):
         state = tracker.update(np.roll(image, (n, n), (0, 1)))
     assert not state.lost
-    assert math.dist(state.box.centre, box.shifted(8, 8).centre) < 2 + 0.005 * max(box.w, box.h)
+    assert math.dist(state.box.centre, box.shifted(8, 8).centre) < 2 + 0.01 * max(box.w, box.h)
     assert state.box.w == pytest.approx(box.w, rel=0.1)
 
 

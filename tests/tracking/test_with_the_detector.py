@@ -86,8 +86,9 @@ def test_a_region_limits_the_search():
 )
 def test_any_detector_gives_sane_tracks(settings):
     tracker = FaceTracker(**settings)
-    expected = len(Detector.from_settings(tracker.settings).detect(render(("collins", HOME))))
-    assert len(tracker.update(render(("collins", HOME)))) == expected
+    faces = Detector.from_settings(tracker.settings).detect(render(("collins", HOME)))
+    scores = {track.score for track in tracker.update(render(("collins", HOME)))}
+    assert {face.score for face in faces if face.box.h >= 40} <= scores <= {face.score for face in faces}
     for n in range(4):
         tracks = tracker.update(render(("collins", HOME.shifted(n, 0))))
         assert len({track.id for track in tracks}) == len(tracks)
