@@ -59,8 +59,8 @@ def test_a_loop_stays_in_its_range(paused):
     seen = []
     paused.session.frame_changed.connect(lambda: seen.append(paused.moment.frame.index))
     paused.press("Space")
-    paused.wait(lambda: len(seen) > 10)
-    assert {5, 8} <= set(seen) <= {5, 6, 7, 8}
+    paused.wait(lambda: len(seen) > 10 and {5, 8} <= set(seen))
+    assert set(seen) <= {5, 6, 7, 8}
 
 
 def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, monkeypatch):
