@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from corrfd.boxes import iou
+from corrfd.boxes import Box, iou
 from corrfd.detection.results import Face
 from corrfd.tracking.assignment import assign
-from corrfd.tracking.face import TrackedFace
+from corrfd.tracking.face import TrackedFace, part_in
 from corrfd.tracking.mosse import Match
 from corrfd.tracking.size import inner_peak
 from corrfd.tracking.window import Picture
@@ -22,32 +22,36 @@ _WANDER = 0.5, 1.0  # how far it may have gone, in its sizes: at once, and more 
 _GROWTH = 0.2, 0.1  # the same for the logarithm of its size
 _STRANGER = 0.35  # the peak that says nothing either way
 _PEAK_ODDS = 10.0  # for each unit of peak above that
-_LEFT = 2.0  # against a face that was moving out of the frame
+_LEFT = 2.0  # against a face that was moving out of the searched area
 
 
-def follow(tracks: list[TrackedFace], faces: list[Face], time: float) -> list[tuple[int, int]]:
+def follow(tracks: list[TrackedFace], faces: list[Face], area: Box, time: float) -> list[tuple[int, int]]:
     """Pair the tracks that were seen in the last frame, and have looked at this one, with detections."""
     if not (tracks and faces):
         return []
     matches = [track.match for track in tracks if track.match]
     peaks = [track.peak_box(match) for track, match in zip(tracks, matches, strict=True)]
-    both = iou(peaks + [track.expected(time) for track in tracks], [face.box for face in faces])
+    # The detector clips its boxes to the area that it searches, so compare like with like.
+    inside = [part_in(area, box) for box in peaks + [track.expected(time) for track in tracks]]
+    both = iou(inside, [face.box for face in faces])
     overlap = (both[: len(tracks)] + both[len(tracks) :]) / 2
     costs = np.full(overlap.shape, _FOLLOW_LIMIT)
-    for t, f in np.argwhere(overlap > _NEAR).tolist():
-        likeness = min(max(tracks[t].likeness(matches[t], faces[f].box), 0), 1)
+    rows, columns = (overlap > _NEAR).nonzero()
+    for t, f in zip(rows.tolist(), columns.tolist(), strict=True):
+        (x, y), (from_x, from_y) = faces[f].box.centre, inside[t].centre
+        likeness = min(tracks[t].likeness(matches[t], peaks[t].shifted(x - from_x, y - from_y)), 1)
         costs[t, f] = (1 - overlap[t, f]) + (1 - likeness) + 0.3 * (1 - faces[f].score)
     return assign(costs, _FOLLOW_LIMIT)
 
 
 def recognise(
-    tracks: list[TrackedFace], faces: list[Face], picture: Picture, time: float
+    tracks: list[TrackedFace], faces: list[Face], picture: Picture, area: Box, time: float
 ) -> list[tuple[int, int, Match]]:
     """Pair tracks that have no detection where they should be with detections that have no track."""
     if not (tracks and faces):
         return []
     boxes = np.array([face.box for face in faces])
-    priors = np.array([_place_costs(track, boxes, picture.size, time) for track in tracks])
+    priors = np.array([_place_costs(track, boxes, area, time) for track in tracks])
     costs, matches = np.zeros_like(priors), {}
     for f, face in enumerate(faces):
         for t in priors[:, f].argsort(kind="stable")[:_MOST_LOOKS].tolist():
@@ -59,7 +63,7 @@ def recognise(
     return [(t, f, matches[t, f]) for t, f in assign(costs, 0.0)]
 
 
-def _place_costs(track: TrackedFace, boxes: np.ndarray, size: tuple[int, int], time: float) -> np.ndarray:
+def _place_costs(track: TrackedFace, boxes: np.ndarray, area: Box, time: float) -> np.ndarray:
     """For each box, from how far it is from the track's path: the face may have stopped, or kept going."""
     away, box = time - track.seen, track.box
     side = math.sqrt(box.w * box.h)
@@ -67,9 +71,13 @@ def _place_costs(track: TrackedFace, boxes: np.ndarray, size: tuple[int, int], t
     offsets = boxes[:, :2] + boxes[:, 2:] / 2 - box.centre
     along = np.clip(offsets @ path / (path @ path + 1e-9), 0, 1)
     distance = np.hypot(*(offsets - along[:, None] * path).T) / side
+    # A box that the area's edge cuts may be any part of its face.
+    starts, ends = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
+    cut = ((starts <= area[:2]) | (ends >= (area.x + area.w, area.y + area.h))).any(axis=1)
     growth = np.log(np.sqrt(boxes[:, 2] * boxes[:, 3]) / side)
+    growth[cut] = growth[cut].clip(min=0)
     wander = _WANDER[0] + _WANDER[1] * away
-    ahead = box.shifted(*np.multiply(track.velocity, 0.3)).clipped(*size)
+    ahead = part_in(area, box.shifted(*np.multiply(track.velocity, 0.3)))
     leaving = ahead.w * ahead.h < 0.5 * box.w * box.h
     # Heavy tails: a face that matches very well is taken back from anywhere.
     return (

@@ -98,13 +98,15 @@ class TrackedFace:
         x, y = box.centre
         return self.mosse.response(match, x - self.offset[0] * box.w, y - self.offset[1] * box.h) / self.usual
 
-    def correct(self, picture: Picture, face: Face, time: float, evidence: float, rate: float | None) -> None:
+    def correct(
+        self, picture: Picture, area: Box, face: Face, time: float, evidence: float, rate: float | None
+    ) -> None:
         """Take up a detection. The filter gives the motion, and detections slowly correct place and size."""
         match = self.match
         assert match is not None
         peak = self.peak_box(match)
-        # The detector clips its boxes to the frame, so compare like with like.
-        inside = peak.clipped(*picture.size)
+        # The detector clips its boxes to the area that it searches, so compare like with like.
+        inside = part_in(area, peak)
         across = (face.box.centre[0] - inside.centre[0]) / peak.w
         down = (face.box.centre[1] - inside.centre[1]) / peak.h
         agree = match.peak > _FOLLOWS * self.usual and math.hypot(across, down) < _AGREE
@@ -116,6 +118,7 @@ class TrackedFace:
             # Size has no other source, so a change that is too large for noise is taken up faster.
             wider, taller = face.box.w / max(inside.w, 1), face.box.h / max(inside.h, 1)
             growth = min(gain * (1 + 5 * abs(math.log(wider * taller))), 0.7)
+            growth *= (inside.w * inside.h / (peak.w * peak.h)) ** 4  # a part says little about the whole
             x, y = peak.centre
             box = Box.around(
                 x + gain * across * peak.w,
@@ -185,6 +188,10 @@ class TrackedFace:
         eyes = (x + ax * w, y + ay * h), (x + bx * w, y + by * h)
         self.reported = self.shown.clipped(*size)
         return Track(self.id, self.reported, self.match.psr, self.score, eyes)
+
+
+def part_in(area: Box, box: Box) -> Box:
+    return box.shifted(-area.x, -area.y).clipped(area.w, area.h).shifted(area.x, area.y)
 
 
 def _eyes_in(face: Face, box: Box) -> tuple[float, ...]:

@@ -190,7 +190,7 @@ class FaceTracker:
         for face in self._faces:
             face.match = face.look(picture, face.expected(now)) if face.lost is None else None
         visible = [face for face in self._faces if face.lost is None]
-        pairs = association.follow(visible, found, now)
+        pairs = association.follow(visible, found, self._area(picture), now)
         for t, f in pairs:
             self._correct(visible[t], picture, found[f])
         taken = {f for _, f in pairs}
@@ -212,8 +212,8 @@ class FaceTracker:
         seen, missed = candidates.advance(self._candidates, found, threshold)
         sure = [n for n, face in enumerate(found) if face.score >= threshold or seen[n].confirmed]
         absent = [face for face in self._faces if face.seen < now]
-        placed = set()
-        for t, f, match in association.recognise(absent, [found[n] for n in sure], picture, now):
+        placed, area = set(), self._area(picture)
+        for t, f, match in association.recognise(absent, [found[n] for n in sure], picture, area, now):
             face = absent[t]
             # A filter that holds on to its face where it was is not called away by a lookalike.
             if face.match and face.match.peak > match.peak and face.can_carry(now):
@@ -227,29 +227,32 @@ class FaceTracker:
         for n in sure:
             # The very first frame has no past to judge by, and may be all there is.
             proven = seen[n].confirmed or self._size is None
-            if n not in placed and proven and self._is_large_enough(found[n].box, picture):
+            if n not in placed and proven and self._is_large_enough(found[n].box, area):
                 self._identities += 1
                 self._faces.append(TrackedFace.start(self._identities, self._design, picture, found[n], now))
                 self._announce("begin", self._faces[-1])
                 placed.add(n)
         self._candidates = missed + [c for n, c in enumerate(seen) if n not in placed and c.evidence > 0]
 
-    def _is_large_enough(self, box: Box, picture: Picture) -> bool:
+    def _is_large_enough(self, box: Box, area: Box) -> bool:
         """The detector also finds faces a little below `min_face`. They keep a track, but begin none."""
-        clipped = box.y <= 0 or box.y + box.h >= picture.size[1]
+        clipped = box.y <= area.y or box.y + box.h >= area.y + area.h
         return clipped or box.h >= self.settings.min_face
 
     def _correct(self, face: TrackedFace, picture: Picture, found: Face) -> None:
-        settings = self.settings
-        face.correct(
-            picture, found, self._time, evidence(found.score, settings.threshold), settings.learning_rate
-        )
+        says = evidence(found.score, self.settings.threshold)
+        face.correct(picture, self._area(picture), found, self._time, says, self.settings.learning_rate)
+
+    def _area(self, picture: Picture) -> Box:
+        """The part of the frame that is searched."""
+        region = self.settings.region
+        return region.clipped(*picture.size) if region else Box(0, 0, *picture.size)
 
     def _is_in_the_open(self, face: TrackedFace, picture: Picture) -> bool:
         """Whether the filter's peak is inside the searched area, and not on a face that another track has."""
         assert face.match is not None
         box = face.peak_box(face.match)
-        (x, y), area = box.centre, (self.settings.region or Box(0, 0, *picture.size)).clipped(*picture.size)
+        (x, y), area = box.centre, self._area(picture)
         others = [other.box for other in self._faces if other.seen == self._time]
         inside = 0 <= x - area.x <= area.w and 0 <= y - area.y <= area.h
         return inside and not (others and iou(box, others).max() > _COVERED)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import cv2
 import numpy as np
 
 from corrfd.boxes import Box
@@ -12,6 +11,7 @@ from corrfd.jit import kernel
 from corrfd.tracking.window import Picture
 
 _SIDE = 32
+_BLOCK = 3  # pixels of the window, each way, that are averaged against noise
 _CLIP = 6.0  # grey levels: stronger detail counts no more, so that one new edge cannot outweigh a scene
 _BLANK = 0.25  # root mean square of the clipped detail, as a share of the clip
 _SAME = 0.3  # correlation above which two frames show one scene; unrelated pictures give about 0.11
@@ -39,8 +39,7 @@ class Scene:
 
         A cut to a scene without a face is told one frame late, once the picture proves not to be noise.
         """
-        window = picture.window(Box(0.0, 0.0, *map(float, picture.size)), 3 * _SIDE)
-        sketch = _sketch(cv2.resize(window, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA))
+        sketch = _sketch(picture.window(Box(0, 0, *picture.size), _BLOCK * _SIDE))
         previous, self.previous = self.previous, sketch
         if sketch is None:
             self.covered = self.with_faces is not None
@@ -84,8 +83,15 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def _sketch(thumbnail: np.ndarray) -> np.ndarray | None:
-    """How much brighter each pixel is than its four neighbours."""
+def _sketch(window: np.ndarray) -> np.ndarray | None:
+    """How much brighter each block is than its four neighbours."""
+    thumbnail = np.empty((_SIDE, _SIDE), np.float32)
+    for y in range(_SIDE):
+        for x in range(_SIDE):
+            total = 0
+            for n in range(_BLOCK**2):
+                total += window[_BLOCK * y + n // _BLOCK, _BLOCK * x + n % _BLOCK]
+            thumbnail[y, x] = total * (1 / _BLOCK**2)
     sketch = np.zeros(thumbnail.shape, np.float32)
     squares = 0.0
     for y in range(1, _SIDE - 1):

@@ -19,7 +19,7 @@ from corrfd.tracking.size import Size, measure, slope_shape
 from corrfd.tracking.window import Picture
 
 # Peaks, as shares of the target's usual one.
-_WEAK = 0.65  # below this, search more widely
+_WEAK = 0.58  # below this, search more widely
 _LOST = 0.32
 _FOUND = 0.4
 _FOUND_FAR = 0.65
@@ -27,9 +27,7 @@ _HOLLOW = 0.2  # lost too if the inner peak is below this
 _EMPTIED = 0.42  # or falls at once to this share of what it was
 _LEARN = 0.35, 0.75  # learning fades out between these
 
-# Peak-to-sidelobe ratios, as multiples of the design's `lost_psr`.
-_FOUND_PSR = 1.3
-_CLEAR_PSR = 1.7  # above this, even a low peak needs no wider search
+_FOUND_PSR = 1.3  # times the design's `lost_psr`
 
 # Distances, in sizes of the target.
 _SPREAD = 1.25  # of its likely place
@@ -173,8 +171,7 @@ class Tracker:
         course = self._course
         expected = course.x + _MOMENTUM * course.dx, course.y + _MOMENTUM * course.dy
         match = self._look(picture, expected, _SPREAD)
-        weak = match.peak < _WEAK * course.usual and match.psr < _CLEAR_PSR * self._design.lost_psr
-        if course.missing or weak:
+        if course.missing or match.peak < _WEAK * course.usual:
             w, h = self._size()
             reach = w * self._design.reach, h * self._design.reach
             if course.missing < 3 or course.missing % 2:

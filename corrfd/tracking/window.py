@@ -46,8 +46,8 @@ def resample(grey: np.ndarray, x: float, y: float, w: float, h: float, side: int
 
 
 def _span(start: float, length: float, samples: int, limit: int) -> slice:
-    """The pixels to read along one axis: all of them, or for a large window about two for each sample."""
-    stride = 1 if length < 2.5 * samples else min(math.ceil(length / (2 * samples)), limit)
+    """The pixels to read along one axis: all of them, or for a large window up to 1.5 for each sample."""
+    stride = 1 if length < 2.5 * samples else min(math.ceil(length / (1.5 * samples)), limit)
     # The same pixels are read wherever the window lies, so a still scene stays still.
     first = min(max(math.floor(start) - stride, 0), limit - 1) // stride * stride
     return slice(first, max(math.ceil(start + length) + 2 * stride, first + 1), stride)

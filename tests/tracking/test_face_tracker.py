@@ -194,12 +194,14 @@ def test_a_face_that_leaves_the_frame_loses_its_box(run):
     assert [kind for _, kind, _ in run.events] == ["begin", "lost"]
 
 
-def test_a_face_is_not_carried_out_of_the_region():
+def test_a_face_that_steps_out_of_the_region_keeps_its_size_and_identity():
     run = Run(region=(0, 0, 260, HEIGHT))
-    for n in range(40):
-        box = HOME.shifted(3 * n, 0)
-        shown = run.show(("collins", box), found=[box] if box.centre[0] < 250 else [])
+    for n in range(61):
+        box = HOME.shifted(3 * min(n, 60 - n), 0)
+        shown = run.show(("collins", box), found=[box.clipped(260, HEIGHT)] if box.centre[0] < 256 else [])
         assert not shown or box.centre[0] < 265
+        assert n > 30 or all(overlap(seen, box) > 0.9 for seen in shown.values())
+    assert overlap(shown[1], HOME) > 0.85
 
 
 def test_a_change_of_resolution_keeps_identities(run):
