@@ -195,7 +195,11 @@ def measure_window(spec: str, folder: Path) -> None:
         print(f"from arrival to paint: {spread(bench.ages)}")
         bench.play_file("720p at 60", small)
         bench.play_file("1080p at 30", large)
-        bench.seek("1080p jump", random.Random(0).sample(range(500), 20), 0.3)
+        # After a jump the frames behind it are decoded, which competes with a next jump that comes soon.
+        for pause in (1.5, 0.3):
+            bench.seek(
+                f"1080p jump, {pause} s after the last", random.Random(0).sample(range(500), 16), pause
+            )
         bench.window.transport.go_to(230)
         bench.rest(2)
         bench.seek("1080p step on", list(range(231, 291)), 0.1)
