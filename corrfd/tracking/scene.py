@@ -14,20 +14,20 @@ _SIDE = 32
 _BLOCK = 3  # pixels of the window, each way, that are averaged against noise
 _CLIP = 6.0  # grey levels: stronger detail counts no more, so that one new edge cannot outweigh a scene
 _BLANK = 0.25  # root mean square of the clipped detail, as a share of the clip
-_SAME = 0.3  # correlation above which two frames show one scene; unrelated pictures give about 0.11
-_SAME_SHAKEN = 0.17  # the same, for a camera whose frames already correlate badly
-_STEADY = 0.6
+# Correlations of two frames. Unrelated pictures give about 0.11.
+_STEADY, _SAME = 0.95, 0.3  # what a steady camera gives, and the least that is then still one scene
+_SHAKEN, _SAME_SHAKEN = 0.7, 0.15  # likewise for a shaken one
 _SKETCHES = "previous", "with_faces"
 
 
 @dataclass
 class Scene:
-    """Remembers frames as sketches: thumbnails of their detail, with unit norm. A blank frame has none."""
+    """Remembers frames as sketches: thumbnails of their detail, with unit norm. Blank frames have none."""
 
     previous: np.ndarray | None = None
     with_faces: np.ndarray | None = None
     """The last frame in which the detector was sure of a face."""
-    steadiness: float = 1.0
+    steadiness: float = _SHAKEN
     """Correlation of the last two frames."""
     changed: bool = False
     """Whether the picture has changed abruptly since `with_faces`."""
@@ -39,17 +39,19 @@ class Scene:
 
         A cut to a scene without a face is told one frame late, once the picture proves not to be noise.
         """
-        sketch = _sketch(picture.window(Box(0, 0, *picture.size), _BLOCK * _SIDE))
+        window = picture.window(Box(0, 0, *picture.size), _BLOCK * _SIDE)
+        sketch = _sketch(window, 0.01 if faces else _BLANK)  # a face on a plain wall is no cover
         previous, self.previous = self.previous, sketch
         if sketch is None:
             self.covered = self.with_faces is not None
             return False
-        steadiness = 1.0 if previous is None else _correlation(sketch, previous)
-        abrupt = steadiness < max(_SAME * min(self.steadiness / _STEADY, 1), _SAME_SHAKEN)
+        steadiness = _SHAKEN if previous is None else _correlation(sketch, previous)
+        calm = min(max((self.steadiness - _SHAKEN) / (_STEADY - _SHAKEN), 0), 1)
+        # It has to be a fall: frames that are mostly noise never correlate.
+        self.changed |= steadiness < min(_SAME_SHAKEN + calm * (_SAME - _SAME_SHAKEN), self.steadiness / 2)
         self.steadiness = steadiness
-        self.changed |= abrupt
-        # A hand that leaves the lens shows odd strips of the scene, so judge only once a face is back.
-        judge = faces if self.covered else self.changed and (faces or not abrupt)
+        # Behind a cover the camera may have moved, so the faces' own filters must say who is who.
+        judge = self.changed and not self.covered and (faces or steadiness > _SAME)
         cut = judge and (self.with_faces is None or _correlation(sketch, self.with_faces) < _SAME)
         if faces or cut:
             self.with_faces = sketch if faces else None
@@ -72,7 +74,7 @@ class Scene:
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Of two sketches at their best shift. If they agree well as they are, no other shift is tried."""
     unshifted = float(np.vdot(first, second))
-    if unshifted > _STEADY:
+    if unshifted > _SHAKEN:
         return unshifted
     fft = transform((2, _SIDE, _SIDE))
     fft.space[0], fft.space[1] = first, second
@@ -83,8 +85,8 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def _sketch(window: np.ndarray) -> np.ndarray | None:
-    """How much brighter each block is than its four neighbours."""
+def _sketch(window: np.ndarray, least: float) -> np.ndarray | None:
+    """How much brighter each block is than its four neighbours. None if the detail is below `least`."""
     thumbnail = np.empty((_SIDE, _SIDE), np.float32)
     for y in range(_SIDE):
         for x in range(_SIDE):
@@ -100,7 +102,7 @@ def _sketch(window: np.ndarray) -> np.ndarray | None:
             detail = min(max((thumbnail[y, x] - around / 4) / _CLIP, -1.0), 1.0)
             sketch[y, x] = detail
             squares += detail * detail
-    if squares < (_BLANK * _SIDE) ** 2:
+    if squares < (least * _SIDE) ** 2:
         return None
     sketch *= np.float32(1 / np.sqrt(squares))
     return sketch

@@ -101,6 +101,12 @@ def test_a_face_hidden_for_two_seconds_has_no_box_and_then_its_identity(run, cov
     assert run.events == [(0, "begin", 1), (20, "lost", 1), (80, "recovered", 1)]
 
 
+def test_the_camera_may_move_while_its_lens_is_covered(run):
+    run.hold(10, ("collins", HOME))
+    run.hold(60, image=np.zeros((HEIGHT, WIDTH), np.uint8))
+    assert list(run.show(("collins", HOME.shifted(70, 0)), behind=backdrop("coffee"))) == [1]
+
+
 def test_a_hand_that_slides_over_the_lens_is_no_cut(run):
     run.hold(10, ("collins", HOME))
     spans = [(0, 150), (0, 300), (0, 430), *[(0, WIDTH)] * 30, (60, WIDTH), (150, WIDTH)]
@@ -158,6 +164,15 @@ def test_a_scene_cut_ends_all_tracks(run, people):
     assert not {1, 2, 3} & {id for boxes in shown for id in boxes}
     assert [id for frame, kind, id in run.events if kind == "end" and frame <= 11] == [1, 2, 3]
     assert list(shown[-1]) == [4] * len(people)
+
+
+@pytest.mark.parametrize("noise", [0, 12])
+def test_a_plain_wall_is_a_scene_like_any_other(run, noise):
+    random = np.random.default_rng(0)
+    for n in range(40):
+        run.show(("collins", HOME.shifted(3 * n, 0)), behind=random.normal(128, noise, (HEIGHT, WIDTH)))
+    assert run.events == [(0, "begin", 1)]
+    assert list(run.hold(3, ("hopper", HOME.shifted(120, 0)), behind=backdrop("coffee"))[-1]) == [2]
 
 
 def test_a_change_of_light_or_a_jolt_is_no_cut(run):
