@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corrfd.detection.bank import Bank
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import load_model, save_model
 from corrfd.detection.verifier import Stage
@@ -18,7 +19,7 @@ from corrfd.training.calibration import calibrate
 from corrfd.training.corpus import Corpus, Example, Report
 from corrfd.training.dataset import set_aside
 from corrfd.training.lessons import Lessons, NetPlan
-from corrfd.training.shots import Jitter, mine
+from corrfd.training.shots import Jitter, Mined, mine
 
 FEWEST_FACES = 20
 
@@ -96,9 +97,9 @@ EYES = NetPlan(
     strength=0.5,
     regression=3.0,
 )
-# For each stage of the finished model: its `carry`, and the clutter per cell that it lets through.
-# These trade recall for time, and need no retraining.
-BUDGET = ((0.0, 5e-3), (0.3, 8e-4), (0.1, 1e-4))
+# The finished model is stricter than training was. These trade recall for time, and need no retraining.
+BANK_PEAKS_PER_CELL = 0.02
+BUDGET = ((0.0, 0.65, 5e-3), (0.3, 0.55, 8e-4), (0.15, 0.45, 1.5e-4))  # carry, overlap, clutter per cell
 
 
 def train_cascade(
@@ -120,7 +121,7 @@ def train_cascade(
     corpus = Corpus(used)
     work.mkdir(exist_ok=True)
     digest = hashlib.sha256(corpus.faces.places.tobytes())
-    digest.update(corpus.table.tobytes())
+    digest.update(corpus.table[:, 1:].tobytes())
 
     def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
         # A file's name depends on all that led to it, so other data or options never resume from it.
@@ -142,14 +143,10 @@ def train_cascade(
     model = step("bank", bank, lambda rng, _: Cascade(train_bank(corpus, bank, rng, report)))
     for plan in STAGES:
         model = step(plan.net.name, plan, partial(add_stage, model, corpus, _scaled(plan, effort), report))
-    model = apply_budget(model, corpus, BUDGET, np.random.default_rng(seed), report)
-    last = model.stages[-1]
-    second_look = Stage("second look", last.network, -last.span, carry=0.5)
-    model = replace(model, stages=(*model.stages, second_look))
     if np.isfinite(corpus.faces.points[:, :2]).all(axis=(1, 2)).sum() >= FEWEST_FACES:
         eyes = replace(EYES, steps=math.ceil(EYES.steps * effort))
         model = step("eyes", EYES, partial(add_eyes, model, corpus, eyes, report))
-    return calibrate(model, aside, report)
+    return calibrate(_finish(model, corpus, np.random.default_rng(seed), report), aside, report)
 
 
 def _scaled(plan: StagePlan, effort: float) -> StagePlan:
@@ -181,17 +178,20 @@ def add_stage(
     return _admit(model, stage, plan.peaks_per_cell, corpus, rng, report)
 
 
-def apply_budget(
-    model: Cascade,
-    corpus: Corpus,
-    budget: Sequence[tuple[float, float]],
-    rng: np.random.Generator,
-    report: Report,
-) -> Cascade:
-    result = replace(model, stages=())
-    for stage, (carry, peaks_per_cell) in zip(model.stages, budget, strict=True):
-        result = _admit(result, replace(stage, carry=carry), peaks_per_cell, corpus, rng, report)
-    return result
+def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Cascade:
+    """Set the thresholds by the budget, and add the second look."""
+    bank = model.bank
+    threshold = _probe(Cascade(bank), corpus, rng, report).threshold(BANK_PEAKS_PER_CELL)
+    result = Cascade(Bank(bank.names, bank.filters, bank.offsets, bank.face, threshold))
+    for stage, (carry, overlap, clutter) in zip(model.stages, BUDGET, strict=True):
+        result = _admit(result, replace(stage, carry=carry, overlap=overlap), clutter, corpus, rng, report)
+    last = result.stages[-1]
+    second_look = Stage("second look", last.network, -last.span, carry=0.5)
+    return replace(result, stages=(*result.stages, second_look), eyes=model.eyes)
+
+
+def _probe(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Mined:
+    return mine(model, corpus, rng.permutation(corpus.complete)[:400], rng, report)
 
 
 def _admit(
@@ -204,7 +204,7 @@ def _admit(
 ) -> Cascade:
     """The model with one more stage, whose threshold lets this much clutter through."""
     unlimited = replace(model, stages=(*model.stages, replace(stage, threshold=Stage.threshold)))
-    left = mine(unlimited, corpus, rng.permutation(corpus.complete)[:400], rng, report)
+    left = _probe(unlimited, corpus, rng, report)
     return replace(
         model, stages=(*model.stages, replace(stage, threshold=min(left.threshold(peaks_per_cell), 0.0)))
     )
