@@ -23,9 +23,11 @@ def calibrate(model: Cascade, examples: Sequence[Example], report: Report) -> Ca
     scores, truths = [], []
     for done, example in enumerate(complete):
         report("calibrating", done, len(complete))
+        # Faces that are too small to be looked for score low, and would inflate what a low score means.
+        ignored = example.labels.crowd | (example.labels.boxes[:, 3] < Settings.min_face)
         faces = raw.search(example.grey, Request(Settings.min_face, 0.0)).faces
         for face, index in zip(faces, match(example.labels, [face.box for face in faces]), strict=True):
-            if index is None or not example.labels.crowd[index]:
+            if index is None or not ignored[index]:
                 scores.append(face.score)
                 truths.append(index is not None)
     if min(truths.count(True), truths.count(False)) < _FEWEST:
