@@ -71,11 +71,9 @@ def _place_costs(track: TrackedFace, boxes: np.ndarray, area: Box, time: float) 
     offsets = boxes[:, :2] + boxes[:, 2:] / 2 - box.centre
     along = np.clip(offsets @ path / (path @ path + 1e-9), 0, 1)
     distance = np.hypot(*(offsets - along[:, None] * path).T) / side
-    # A box that the area's edge cuts may be any part of its face.
-    starts, ends = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
-    cut = ((starts <= area[:2]) | (ends >= (area.x + area.w, area.y + area.h))).any(axis=1)
     growth = np.log(np.sqrt(boxes[:, 2] * boxes[:, 3]) / side)
-    growth[cut] = growth[cut].clip(min=0)
+    # A smaller box inside the face's own may be the part of it that an edge or an occluder leaves in sight.
+    growth[(abs(offsets) < (box.w / 2, box.h / 2)).all(axis=1) & (growth < 0)] /= 3
     wander = _WANDER[0] + _WANDER[1] * away
     ahead = part_in(area, box.shifted(*np.multiply(track.velocity, 0.3)))
     leaving = ahead.w * ahead.h < 0.5 * box.w * box.h

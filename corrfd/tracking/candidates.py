@@ -7,7 +7,7 @@ from corrfd.detection.results import Face
 from corrfd.tracking.assignment import assign
 
 _SAME = 0.15  # IoU from one frame to the next
-# A sure face needs two frames, one at the threshold three, and one below 0.72 of it is never confirmed.
+# A sure face needs two frames, one at the threshold three, and one below 0.77 of it is never confirmed.
 _NEEDED = 1.2
 _FADE = 0.82
 
@@ -24,7 +24,7 @@ class Candidate(NamedTuple):
 def evidence(score: float, threshold: float) -> float:
     """What one frame says for a face: from -½ without a detection, through ½ at the threshold, to ¾."""
     if score < threshold:
-        return score / threshold - 0.5
+        return max(1.25 * (score / threshold - 0.6), -0.5)
     return 0.5 + 0.25 * (score - threshold) / max(1 - threshold, 1e-9)
 
 

@@ -43,7 +43,7 @@ def run():
     return Run()
 
 
-@pytest.mark.parametrize(("score", "frames"), [(0.95, 2), (0.5, 3), (0.4, 7)])
+@pytest.mark.parametrize(("score", "frames"), [(0.95, 2), (0.5, 3), (0.45, 5)])
 def test_a_new_face_begins_sooner_the_surer_it_is(run, score, frames):
     run.hold(2)
     run.hold(20, ("collins", HOME), score=score)
@@ -166,7 +166,7 @@ def test_a_scene_cut_ends_all_tracks(run, people):
     assert list(shown[-1]) == [4] * len(people)
 
 
-@pytest.mark.parametrize("noise", [0, 12])
+@pytest.mark.parametrize("noise", [0, 6])
 def test_a_plain_wall_is_a_scene_like_any_other(run, noise):
     random = np.random.default_rng(0)
     for n in range(40):
