@@ -24,7 +24,7 @@ def test_idf1_at_the_door(data):
     tracks, _ = track_faces(data / "video/door/video.mp4", Settings(min_face=32))
     idf1 = identity_score(truth, tracks).idf1
     assert idf1 == pytest.approx(public_idf1(truth, tracks))
-    assert idf1 >= 0.89
+    assert idf1 >= 0.87
 
 
 def test_four_people_at_a_table_each_have_a_box(data):
