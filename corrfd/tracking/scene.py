@@ -27,8 +27,8 @@ class Scene:
     previous: np.ndarray | None = None
     with_faces: np.ndarray | None = None
     """The last frame in which the detector was sure of a face."""
-    steadiness: float = _SHAKEN
-    """Correlation of the last two frames."""
+    steadiness: float = 0.0
+    """Correlation of the last two frames, or 0 until there are two."""
     changed: bool = False
     """Whether the picture has changed abruptly since `with_faces`."""
     covered: bool = False
@@ -45,7 +45,7 @@ class Scene:
         if sketch is None:
             self.covered = self.with_faces is not None
             return False
-        steadiness = _SHAKEN if previous is None else _correlation(sketch, previous)
+        steadiness = self.steadiness if previous is None else _correlation(sketch, previous)
         calm = min(max((self.steadiness - _SHAKEN) / (_STEADY - _SHAKEN), 0), 1)
         # It has to be a fall: frames that are mostly noise never correlate.
         self.changed |= steadiness < min(_SAME_SHAKEN + calm * (_SAME - _SAME_SHAKEN), self.steadiness / 2)

@@ -166,13 +166,14 @@ def test_a_scene_cut_ends_all_tracks(run, people):
     assert list(shown[-1]) == [4] * len(people)
 
 
-@pytest.mark.parametrize("noise", [0, 6])
+@pytest.mark.parametrize("noise", [0, 6, 12, 20])
 def test_a_plain_wall_is_a_scene_like_any_other(run, noise):
     random = np.random.default_rng(0)
     for n in range(40):
         run.show(("collins", HOME.shifted(3 * n, 0)), behind=random.normal(128, noise, (HEIGHT, WIDTH)))
     assert run.events == [(0, "begin", 1)]
-    assert list(run.hold(3, ("hopper", HOME.shifted(120, 0)), behind=backdrop("coffee"))[-1]) == [2]
+    if noise < 10:  # beyond that, no two frames correlate, and a cut looks like any other frame
+        assert list(run.hold(3, ("hopper", HOME.shifted(120, 0)), behind=backdrop("coffee"))[-1]) == [2]
 
 
 def test_a_change_of_light_or_a_jolt_is_no_cut(run):
