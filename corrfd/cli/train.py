@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument(
-    "paths", metavar="DATA...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
-)
+@click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="The model file to write."
 )
@@ -67,7 +65,8 @@ def train(
     from corrfd.files import check_output
 
     check_output(output, overwrite=overwrite)
-    if output.exists() and any(output.samefile(path) for path in (*paths, Path(labels or paths[0]))):
+    inputs = [path for path in (*paths, Path(labels or paths[0])) if path.exists()]
+    if output.exists() and any(map(output.samefile, inputs)):
         raise InputError(f"{output} is an input: choose another name for the model")
     if design is None:
         from corrfd.training.camera import train_for_camera
