@@ -22,13 +22,22 @@ def recorded(row):
 
 @pytest.mark.parametrize(
     ("name", "min_face", "figures"),
-    [("wild", 40, ["recall", "dark"]), ("cmu-mit", 20, ["recall", "dark"]), ("bioid", 40, ["eyes"]), ("pose", 40, ["recall"])],
+    [
+        ("wild", 40, ["recall", "dark"]),
+        ("cmu-mit", 20, ["recall", "dark"]),
+        ("bioid", 40, ["eyes"]),
+        ("pose", 40, ["recall"]),
+    ],
 )
 def test_figures(data, name, min_face, figures):
     images = read_coco(data / "test" / name)
     min_iou, allowed = rules_for(name, len(images))
     outcome, _ = evaluate_images(corrfd.Detector(min_face=min_face), images, min_iou)
-    measured = {"recall": outcome.recall(allowed), "dark": outcome.recall(allowed, outcome.dark()), "eyes": outcome.eyes()}
+    measured = {
+        "recall": outcome.recall(allowed),
+        "dark": outcome.recall(allowed, outcome.dark()),
+        "eyes": outcome.eyes(),
+    }
     for figure in figures:
         assert round(measured[figure], 3) >= recorded(f"{name}, {figure}")
 
