@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corrfd.errors import OutputError
@@ -20,6 +20,16 @@ def check_output(path: str | os.PathLike[str], *, overwrite: bool) -> None:
         raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not overwrite:
         raise OutputError(f"{path} exists already: choose another name, or ask to overwrite it")
+
+
+def protect_inputs(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse an output that is an input under any name, even where overwriting is allowed."""
+    for file in inputs if os.path.exists(path) else ():
+        same = False
+        with suppress(OSError, ValueError):
+            same = os.path.samefile(path, file)
+        if same:
+            raise OutputError(f"cannot write {path}: it is the input; choose another name")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from corrfd.archive import read_archive, write_archive
 from corrfd.boxes import as_box
 from corrfd.detection.model import SHIPPED
 from corrfd.errors import InputError
-from corrfd.export.targets import protect_inputs
+from corrfd.files import protect_inputs
 from corrfd.settings import Settings
 from corrfd.sources import is_url
 

@@ -42,7 +42,7 @@ def detect(
 
     from corrfd.cli.results import deliver
     from corrfd.cli.runs import Batch
-    from corrfd.export.targets import protect_inputs
+    from corrfd.files import protect_inputs
     from corrfd.sources import open_source
 
     if output:

@@ -33,7 +33,7 @@ Figures = dict[str, Any]
 @click.option(
     "--iou",
     type=click.FloatRange(0, 1, min_open=True),
-    help="Overlap of a match. [default: 0.4; 0.25 on pose]",
+    help="Overlap of a match in an image. [default: 0.4; 0.25 on pose]",
 )
 @click.option(
     "--false-alarms",
@@ -71,22 +71,36 @@ def evaluate(
     DATA is a COCO file or a folder with labels.json (recall), OTB sequences (AUC), or a MOTChallenge
     gt.txt or its folder (IDF1). A folder of COCO or OTB folders is scored one by one.
     """
-    from corrfd.evaluation.tracking import evaluate_mot, mot_labels, otb_sequences
+    from corrfd.evaluation.tracking import OTB_LABELS, evaluate_mot, mot_labels, otb_sequences
     from corrfd.training.dataset import label_sets
 
     settings = Settings(**options)
 
+    for_images = {
+        "--iou": iou,
+        "--false-alarms": false_alarms,
+        "--set-aside": set_aside or None,
+        "--plots": plots,
+    }
+
+    def refuse(options: dict[str, Any], path: Path, kind: str) -> None:
+        if given := [name for name, value in options.items() if value is not None]:
+            raise InputError(f"{given[0]} does not apply to {path}, which holds {kind}")
+
     def score(path: Path) -> Iterator[Figures]:
-        if sequences := otb_sequences(path):
+        if path.is_file() and path.suffix.lower() not in (".json", ".txt", ".csv", ".tsv"):
+            raise InputError(f"{path} is not a label file: give the .json or .txt file, or its folder")
+        if sequences := otb_sequences(path.parent if path.name == OTB_LABELS else path):
+            refuse(for_images | {"--tracks": tracks}, path, "OTB labels")
             yield from _sequences(sequences, settings)
         elif path.suffix.lower() != ".json" and mot_labels(path):
+            refuse(for_images, path, "MOTChallenge labels")
             with Progress(path.name, unit="frames") as progress:
                 result = evaluate_mot(path, settings, tracks, on_frame=progress.advance)
             yield {"set": path.resolve().name, **asdict(result)}
-        elif tracks:
-            raise InputError(f"--tracks needs MOTChallenge ground truth, and {path} has none")
         else:
             for file in label_sets(path):
+                refuse({"--tracks": tracks}, path, "COCO labels")
                 yield _images(file, settings, iou, false_alarms, set_aside, plots, overwrite)
 
     for path in paths:

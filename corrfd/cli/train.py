@@ -62,12 +62,9 @@ def train(
     With --design, DATA is COCO files, or folders of them.
     """
     from corrfd.detection.model import save_model
-    from corrfd.files import check_output
+    from corrfd.files import check_output, protect_inputs
+    from corrfd.training.dataset import label_sets
 
-    check_output(output, overwrite=overwrite)
-    inputs = [path for path in (*paths, Path(labels or paths[0])) if path.exists()]
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"{output} is an input: choose another name for the model")
     if design is None:
         from corrfd.training.camera import train_for_camera
 
@@ -84,6 +81,8 @@ def train(
         return
     if labels:
         raise InputError("--labels goes with a video, and --design with COCO labels: give one of the two")
+    protect_inputs(output, [file for path in paths for file in label_sets(path)])
+    check_output(output, overwrite=overwrite)
     with _reporting() as report:
         trained = _from_scratch(
             design, paths, output.with_name(f"{output.name}.work"), method, effort, seed, report

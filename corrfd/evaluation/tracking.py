@@ -142,11 +142,11 @@ def evaluate_mot(
     labels = mot_labels(path)
     if labels is None:
         raise InputError(f"{path} is neither a MOTChallenge file nor a folder with {' or '.join(MOT_LABELS)}")
-    truth = read_mot(labels)
+    truth = _identities(labels)
     if not len(truth.frames):
         raise InputError(f"{labels} has no labelled box")
     if tracks is not None:
-        return identity_score(truth, read_mot(tracks))
+        return identity_score(truth, _identities(tracks))
 
     folder = labels.resolve().parent
     footage = _footage(folder.parent if folder.name == "gt" else folder)
@@ -172,6 +172,16 @@ def track_faces(
     table = np.array(rows, np.float64).reshape(-1, 6)
     frames, ids = table[:, :2].astype(np.int64).T
     return MotLabels(frames, ids, table[:, 2:], np.zeros(len(table), bool)), count
+
+
+def _identities(path: str | os.PathLike[str]) -> MotLabels:
+    labels = read_mot(path)
+    frames, ids = labels.frames[~labels.ignored], labels.ids[~labels.ignored]
+    repeats = np.flatnonzero((np.diff(frames) == 0) & (np.diff(ids) == 0))
+    if len(repeats):
+        where = f"identity {ids[repeats[0]]} twice in frame {frames[repeats[0]] + 1}"
+        raise InputError(f"{path} has {where}, and IDF1 needs one box for each identity in a frame")
+    return labels
 
 
 def _footage(folder: Path) -> Path:

@@ -13,10 +13,10 @@ import numpy as np
 
 from corrfd.errors import OutputError
 from corrfd.export.records import Record
-from corrfd.export.targets import check_suffix, protect_inputs, writing
+from corrfd.export.targets import check_suffix, writing
 from corrfd.export.video import VideoWriter
 from corrfd.export.writers import CocoWriter, CsvWriter, LineWriter, MotWriter, Writer
-from corrfd.files import check_output
+from corrfd.files import check_output, protect_inputs
 from corrfd.sources.base import Source
 
 EXPORT_FORMATS = {

@@ -11,8 +11,8 @@ from corrfd.detection.results import Face
 from corrfd.errors import InputError
 from corrfd.export.colours import COLOUR_MAPS, colourise
 from corrfd.export.overlay import with_overlay
-from corrfd.export.targets import check_suffix, protect_inputs, writing
-from corrfd.files import atomic_write
+from corrfd.export.targets import check_suffix, writing
+from corrfd.files import atomic_write, protect_inputs
 from corrfd.sources.base import Source
 from corrfd.tracking.results import Track
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -16,16 +16,6 @@ def check_suffix(path: str | os.PathLike[str], suffixes: Iterable[str]) -> str:
     if suffix not in suffixes:
         raise OutputError(f"cannot write {path}: the name must end in one of {', '.join(suffixes)}")
     return suffix
-
-
-def protect_inputs(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Refuse an output that is an input under any name, even where overwriting is allowed."""
-    for file in inputs if os.path.exists(path) else ():
-        same = False
-        with suppress(OSError, ValueError):
-            same = os.path.samefile(path, file)
-        if same:
-            raise OutputError(f"cannot write {path}: it is the input; choose another name")
 
 
 @contextmanager

@@ -34,6 +34,7 @@ _SPREAD = 1.25  # of its likely place
 _OFF_CENTRE = 0.25  # a peak further from the middle of its window is looked at again
 _FAR = 3.0
 
+_LONG_GONE = 30  # frames
 _MOMENTUM = 0.35
 _USUAL_RATE = 0.02  # slow, or something that creeps over the target would become usual
 _LARGEST = 100  # times the frame's longer side
@@ -113,7 +114,7 @@ class Tracker:
         size = measure(self._mosse, match, self._slope)
         least_psr = self._design.lost_psr * (_FOUND_PSR if course.missing > 2 else 1)
         lost = (
-            likeness < (_FOUND if course.missing else _LOST)
+            likeness < (self._to_be_found() if course.missing else _LOST)
             or size.inner_peak < max(_HOLLOW * course.usual, _EMPTIED * course.inner)
             or match.psr < least_psr
             or self._is_leaving(match)
@@ -159,6 +160,10 @@ class Tracker:
         w, h = self._course.w, self._course.h
         return max(w, h / _SLIMMEST, _SMALLEST), max(h, w / _SLIMMEST, _SMALLEST)
 
+    def _to_be_found(self) -> float:
+        """The longer the search, the more chance matches it meets, until a near one counts as a far one."""
+        return _FOUND + (_FOUND_FAR - _FOUND) * min(self._course.missing / _LONG_GONE, 1)
+
     def _distance(self, match: Match, x: float, y: float) -> float:
         w, h = self._size()
         return math.hypot((match.x - x) / w, (match.y - y) / h)
@@ -183,7 +188,7 @@ class Tracker:
                 return match.peak * (1 + math.exp(-0.5 * (self._distance(match, *expected) / _SPREAD) ** 2))
 
             rival = max((self._look(picture, place) for place in places), key=worth)
-            needs = _FOUND if self._distance(rival, *expected) < _FAR else _FOUND_FAR
+            needs = self._to_be_found() if self._distance(rival, *expected) < _FAR else _FOUND_FAR
             if (
                 worth(rival) > worth(match)
                 and rival.peak > needs * course.usual

@@ -22,6 +22,28 @@ def test_eval_scores_a_motchallenge_file_against_another(corrfd):
     assert corrfd("eval", "gt.txt", "--tracks", "mine.txt", "--json").lines[0]["idf1"] == 0.75
 
 
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("gt.txt --tracks twice.txt", "identity 1 twice in frame 1"),
+        ("gt.txt --tracks gt.txt --iou 0.9", "--iou does not apply"),
+        ("otb/groundtruth_rect.txt --tracks gt.txt", "--tracks does not apply"),
+        ("video.mp4", "not a label file"),
+    ],
+)
+def test_eval_refuses_what_would_give_a_misleading_figure(corrfd, arguments, cause):
+    Path("otb").mkdir()
+    row = "1,1,10,10,20,20,1\n"
+    for name, text in {
+        "gt.txt": row,
+        "twice.txt": row * 2,
+        "otb/groundtruth_rect.txt": "",
+        "video.mp4": "",
+    }.items():
+        Path(name).write_text(text)
+    assert cause in corrfd("eval", *arguments.split()).errors[0]
+
+
 @pytest.mark.parametrize("command", [["eval"], ["train", "--design", "mosse", "-o", "mine.npz"]])
 @pytest.mark.parametrize(
     ("image", "cause"), [(None, "has no labels.json"), ("gone.png", "missing: gone.png")]
@@ -39,5 +61,5 @@ def test_train_lists_the_designs_and_never_replaces_its_input(corrfd, demo_label
     assert "faces, matched" in corrfd("train", demo_labels, "--design", "best", "-o", "mine.npz").errors[0]
     labels = demo_labels / "labels.json"
     assert (
-        "is an input" in corrfd("train", labels, "--design", "mosse", "-o", labels, "--overwrite").errors[0]
+        "is the input" in corrfd("train", labels, "--design", "mosse", "-o", labels, "--overwrite").errors[0]
     )

@@ -1,9 +1,11 @@
 """The figures of docs/tracking.md, less a margin for another processor's rounding."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
-from corrfd import Settings
+from corrfd import Settings, Tracker, open_source
 from corrfd.boxes import iou
 from corrfd.evaluation.tracking import evaluate_otb, identity_score, otb_sequences, track_faces
 from corrfd.labels import read_mot, read_otb
@@ -25,6 +27,19 @@ def test_idf1_at_the_door(data):
     idf1 = identity_score(truth, tracks).idf1
     assert idf1 == pytest.approx(public_idf1(truth, tracks))
     assert idf1 >= 0.87
+
+
+def test_a_tracker_whose_person_has_left_stays_lost(data):
+    truth = read_mot(data / "video/door/gt.txt")
+    rows = np.flatnonzero(truth.ids == truth.ids[0])
+    middle, gone = rows[len(rows) // 2], truth.frames[rows[-1]] + 10
+    with open_source(data / "video/door/video.mp4") as source:
+        frames = source.frames(int(truth.frames[middle]))
+        tracker = Tracker(next(frames).image, truth.boxes[middle])
+        lost = {frame.index: tracker.update(frame.image).lost for frame in islice(frames, 200)}
+    later = [state for index, state in lost.items() if index > gone]
+    assert len(later) > 100
+    assert all(later)
 
 
 def test_four_people_at_a_table_each_have_a_box(data):

@@ -1,6 +1,7 @@
 """Training for a camera from end to end, on a small cut of the demo."""
 
 import json
+import shutil
 import sys
 from dataclasses import replace
 from subprocess import run
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 import corrfd
-from corrfd.detection.model import load_model, save_model
+from corrfd.detection.model import load_model, model_path, save_model
 from corrfd.errors import InputError, OutputError
 from corrfd.settings import Settings
 from corrfd.sources import Source
@@ -202,11 +203,13 @@ def test_other_kinds_of_model_are_refused(model, video, tmp_path):
     assert "start from 'faces'" in refusal(video, tmp_path, Settings(model))
 
 
-def test_no_input_is_overwritten(video):
+def test_no_input_is_overwritten(video, tmp_path):
+    model = shutil.copy(model_path("faces"), tmp_path)
     with pytest.raises(OutputError, match="exists already"):
-        train_for_camera(video, video, SETTINGS)
-    with pytest.raises(InputError, match="is an input"):
-        train_for_camera(video, video, SETTINGS, overwrite=True)
+        train_for_camera(video, model, SETTINGS)
+    for output in (video, model):
+        with pytest.raises(OutputError, match="is the input"):
+            train_for_camera(video, output, Settings(model), overwrite=True)
 
 
 def test_the_command_needs_no_pytorch(video, tmp_path):

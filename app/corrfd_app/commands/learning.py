@@ -5,8 +5,7 @@ from time import sleep
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from corrfd.detection.model import SUFFIX, model_path
-from corrfd.export.targets import protect_inputs
+from corrfd.detection.model import SUFFIX
 from corrfd_app import engine
 from corrfd_app.commands.saving import Saving
 from corrfd_app.dialogs import questions
@@ -72,7 +71,6 @@ class Learning:
 
     def _train_on(self, spec: str, path: Path) -> None:
         settings, replaces = self._session.settings, path.exists()
-        protect_inputs(path, [spec, model_path(settings.model)])
 
         def work(progress: Progress) -> tuple[str, bool]:
             def report(description: str, done: float, total: float) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.detector import Detector
-from corrfd.detection.model import load_model, save_model
+from corrfd.detection.model import load_model, model_path, save_model
 from corrfd.errors import InputError
-from corrfd.files import check_output
+from corrfd.files import check_output, protect_inputs
 from corrfd.settings import Settings
 from corrfd.sources import SeekableSource, open_source, source_name
 from corrfd.training.camera.candidates import train_candidates
@@ -42,8 +42,8 @@ def train_for_camera(
     Without them it learns from the model's own confident tracks. Of the settings, `model`, `min_face` and
     `threshold` count. If nothing measures better than the model that it started from, that one is written.
     """
+    protect_inputs(output, (source, labels or source, model_path(settings.model)))
     check_output(output, overwrite=overwrite)
-    _refuse_inputs(output, source, labels)
     general = load_model(settings.model)
     if not isinstance(general, Cascade) or not general.stages:
         raise InputError(
@@ -133,10 +133,3 @@ def _read(
         if labels is not None:
             return mot_samples(footage, labels, settings.min_face, report)
         return tracked_samples(footage, settings, report)
-
-
-def _refuse_inputs(output: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
-    if os.path.exists(output) and any(
-        path and os.path.exists(path) and os.path.samefile(path, output) for path in inputs
-    ):
-        raise InputError(f"{output} is an input: choose another name for the model")
