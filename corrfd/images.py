@@ -7,6 +7,10 @@ from corrfd.errors import InputError
 
 MAX_PIXELS = 250_000_000
 
+# glibc hands freed frames back to the system, and every new one is then paged in again: a quarter of the time
+# of `corrfd track`. Once it has seen a larger block freed, it keeps the smaller ones (see mallopt(3)).
+np.empty(16 << 20, np.uint8)
+
 
 def check_size(width: int, height: int, name: str = "the image") -> None:
     """Refuse a picture past the size limit. Readers call this before they decode."""
