@@ -123,16 +123,19 @@ def main(name, job_path, result_path, *_):
     cv2.setNumThreads(1)
     job = np.load(job_path)
     frames = [key for key in job.files if key != "box"]
-    start = (job[frames.pop(0)], job["box"].tolist()) if "box" in job.files else ()
+
+    def frame(key):
+        wants_rgb = name.startswith(("BlazeFace", "dlib"))
+        return cv2.cvtColor(job[key], cv2.COLOR_BGR2RGB) if wants_rgb else job[key]
+
+    start = (frame(frames.pop(0)), job["box"].tolist()) if "box" in job.files else ()
     warm, _ = CONTESTANTS[name](*start)
     for key in frames[:5]:  # compiling and planning are not timed
-        warm(job[key])
+        warm(frame(key))
     run, read = CONTESTANTS[name](*start)
     seconds, found = [], []
     for key in frames:
-        image = job[key]
-        if name.startswith(("BlazeFace", "dlib HOG")):
-            image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        image = frame(key)
         started = time.perf_counter()
         result = run(image)
         seconds.append(time.perf_counter() - started)

@@ -18,7 +18,7 @@ import numpy as np
 
 from corrfd import Box, Face, open_source
 from corrfd.evaluation.detection import judge
-from corrfd.evaluation.tracking import OTB_LABELS, otb_sequences, success_auc
+from corrfd.evaluation.tracking import OTB_LABELS, footage_of, otb_sequences, success_auc
 from corrfd.images import to_grey
 from corrfd.labels import read_coco, read_otb
 from corrfd.sources import read_image
@@ -130,7 +130,7 @@ def trackers(arena, options):
     aucs, times = {name: [] for name in names}, {name: {} for name in names}
     for sequence in otb_sequences(options.data / "video/tracking"):
         truth = read_otb(sequence / OTB_LABELS)
-        with open_source(sequence / "video.mp4") as source:
+        with open_source(footage_of(sequence)) as source:
             frames = [frame.image for frame in source][: len(truth)]
         for name, (found, ms) in arena.race(names, frames, box=truth[0]).items():
             boxes = [truth[0]]

@@ -105,7 +105,7 @@ def evaluate_otb(
         raise InputError(f"{folder / OTB_LABELS} has no box for the first frame, where tracking starts")
     states: list[State] = []
     seconds = []
-    with open_source(_footage(folder)) as source:
+    with open_source(footage_of(folder)) as source:
         for frame in source:
             if not states:
                 tracker = Tracker(
@@ -149,7 +149,7 @@ def evaluate_mot(
         return identity_score(truth, _identities(tracks))
 
     folder = labels.resolve().parent
-    footage = _footage(folder.parent if folder.name == "gt" else folder)
+    footage = footage_of(folder.parent if folder.name == "gt" else folder)
     found, frames = track_faces(footage, settings, on_frame=on_frame)
     if truth.frames[-1] >= frames:
         raise InputError(f"{footage} has {frames} frames, but {labels} labels {truth.frames[-1] + 1}")
@@ -184,7 +184,7 @@ def _identities(path: str | os.PathLike[str]) -> MotLabels:
     return labels
 
 
-def _footage(folder: Path) -> Path:
+def footage_of(folder: Path) -> Path:
     """A sequence's frames: its folder of pictures as OTB and MOTChallenge name it, its video, or itself."""
     for name in _FRAME_FOLDERS:
         if (folder / name).is_dir():
