@@ -1,4 +1,4 @@
-"""Options that several commands share. Their names are those of `Settings`' fields."""
+"""Options that several commands share. The detector's and tracker's are named as `Settings`' fields."""
 
 import re
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -31,9 +31,9 @@ class Progress:
         self._due = self._started + _QUIET_SECONDS if shown and sys.stderr.isatty() else float("inf")
         self._bar: rich.progress.Progress | None = None
 
-    def advance(self, steps: int = 1, *, done: float | None = None, note: str = "") -> None:
-        """Count finished steps. `done` is the position, where the total is not a number of steps."""
-        self._steps += steps
+    def advance(self, *, done: float | None = None) -> None:
+        """Count a finished step. `done` is the position, where the total is not a number of steps."""
+        self._steps += 1
         now = time.monotonic()
         if now < self._due:
             return
@@ -41,7 +41,7 @@ class Progress:
         bar = self._bar = self._bar or self._start()
         rate = f"{self._steps:,} {self._unit}, {self._steps / (now - self._started):,.0f} a second"
         position = self._steps if done is None else done
-        bar.update(bar.task_ids[0], completed=position, note=note or (rate if self._unit else ""))
+        bar.update(bar.task_ids[0], completed=position, note=rate if self._unit else "")
         bar.refresh()
 
     def _start(self) -> "rich.progress.Progress":
@@ -83,9 +83,9 @@ def notice_if_slow(message: str) -> Iterator[Callable[[], None]]:
         timer.cancel()
 
 
-def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def with_progress(items: Sequence[T], description: str) -> Iterator[T]:
     """The items, with a bar that advances as each is finished with."""
-    with Progress(description, len(items) if isinstance(items, Sized) else total) as progress:
+    with Progress(description, len(items)) as progress:
         for item in items:
             yield item
             progress.advance()

@@ -17,7 +17,7 @@ from corrfd.sources import SeekableSource, Source
 
 _PREPARING = "preparing the filters; the very first run compiles the engine, which can take a minute"
 
-Results = Generator[tuple[Record, np.ndarray | None], None, None]
+Results = Generator[tuple[Record, np.ndarray], None, None]
 """Each frame's record, with its image in case the export needs that."""
 
 

@@ -39,10 +39,9 @@ def tracked(source: Source, tracker: "FaceTracker", box: Box | None, stop: threa
             tracker.follow(grey, box)
         tracks, events = list(tracker.tracks), list(tracker.events)
         last = last or stop.is_set()
-        yield (
-            Record.of(source.name, frame, tracks, events + tracker.finish() if last else events),
-            frame.image,
-        )
+        if last:
+            events += tracker.finish()
+        yield Record.of(source.name, frame, tracks, events), frame.image
         if last:
             return
 

@@ -17,6 +17,11 @@ EYE_TOLERANCE = 0.1
 MISSED = -1.0
 
 
+def usual_false_alarms(images: int) -> int:
+    """How many a set of this size is allowed."""
+    return int(images * FALSE_ALARMS_PER_IMAGE + 1e-9)
+
+
 @dataclass(frozen=True)
 class Judged:
     """A labelled face with the score that found it (`MISSED` if none did), or a false alarm with its own."""
@@ -43,7 +48,7 @@ class Outcome:
 
     def threshold(self, allowed: float | None = None) -> float:
         """Scores above this give at most `allowed` false alarms in all: by default one per ten images."""
-        count = int(self.images * FALSE_ALARMS_PER_IMAGE + 1e-9 if allowed is None else allowed)
+        count = usual_false_alarms(self.images) if allowed is None else int(allowed)
         return self.false_alarms[count].score if count < len(self.false_alarms) else MISSED
 
     def recall(self, allowed: float | None = None, among: Sequence[Judged] | None = None) -> float:

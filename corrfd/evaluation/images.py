@@ -9,7 +9,7 @@ import numpy as np
 
 from corrfd.detection.detector import Detector
 from corrfd.detection.results import Face
-from corrfd.evaluation.detection import FALSE_ALARMS_PER_IMAGE, MATCH_IOU, Outcome, judge
+from corrfd.evaluation.detection import MATCH_IOU, Outcome, judge, usual_false_alarms
 from corrfd.images import to_grey
 from corrfd.labels import LabelledImage
 from corrfd.sources import read_image
@@ -23,7 +23,7 @@ def rules_for(name: str, images: int) -> tuple[float, int]:
 
     Pointing'04 ("pose") has loose boxes, and CMU/MIT is by custom read at 50 false alarms.
     """
-    allowed = 50 if name == "cmu-mit" else int(images * FALSE_ALARMS_PER_IMAGE + 1e-9)
+    allowed = 50 if name == "cmu-mit" else usual_false_alarms(images)
     return 0.25 if name == "pose" else MATCH_IOU, allowed
 
 
@@ -47,14 +47,7 @@ def evaluate_images(
 def summarise(outcome: Outcome, allowed: int, threshold: float) -> dict[str, float]:
     """The figures of a set, less those that it has no labels for."""
     faces = outcome.faces
-    groups = defaultdict(list)
-    for face in faces:
-        assert face.index is not None
-        for field in _GROUPS:
-            groups[field, str(face.image.attributes[face.index].get(field, 0))].append(face)
-    values = {
-        field: sorted((value for name, value in groups if name == field), key=_by_number) for field in _GROUPS
-    }
+    found = sum(face.score >= threshold for face in faces)
     figures = {
         "images": outcome.images,
         "faces": len(faces),
@@ -62,19 +55,25 @@ def summarise(outcome: Outcome, allowed: int, threshold: float) -> dict[str, flo
         "recall": outcome.recall(allowed),
         "dark": outcome.recall(allowed, outcome.dark()),
         "eyes": outcome.eyes(),
-        **{
-            f"recall_at_{field}={value}": outcome.recall(allowed, groups[field, value])
-            for field in _GROUPS
-            if 1 < len(values[field]) <= _MOST_VALUES
-            for value in values[field]
-        },
+        **_recall_by_group(outcome, allowed),
         "threshold": threshold,
-        "recall_at_threshold": sum(face.score >= threshold for face in faces) / len(faces)
-        if faces
-        else math.nan,
+        "recall_at_threshold": found / len(faces) if faces else math.nan,
         "false_alarms_at_threshold": sum(alarm.score >= threshold for alarm in outcome.false_alarms),
     }
     return {name: value for name, value in figures.items() if not math.isnan(value)}
+
+
+def _recall_by_group(outcome: Outcome, allowed: int) -> dict[str, float]:
+    figures = {}
+    for field in _GROUPS:
+        groups = defaultdict(list)
+        for face in outcome.faces:
+            assert face.index is not None
+            groups[str(face.image.attributes[face.index].get(field, 0))].append(face)
+        if 1 < len(groups) <= _MOST_VALUES:
+            for value in sorted(groups, key=_by_number):
+                figures[f"recall_at_{field}={value}"] = outcome.recall(allowed, groups[value])
+    return figures
 
 
 def _by_number(text: str) -> tuple[float, str]:

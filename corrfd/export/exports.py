@@ -112,7 +112,8 @@ class Export:
         """Stop, and leave any file that has the final name as it was."""
         if not self._open:
             return
-        self._open = whole = False
+        self._open = False
+        whole = False
         with suppress(OutputError), writing(self.path):
             self._writer.close()
             whole = not self._failed or isinstance(self._writer, LineWriter)

@@ -1,4 +1,4 @@
-"""Which files may be written."""
+"""Checking an output's extension, and naming the file when a write fails."""
 
 import os
 from collections.abc import Iterable, Iterator

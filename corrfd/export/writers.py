@@ -56,18 +56,11 @@ class MotWriter(LineWriter):
     """MOTChallenge counts frames and pixels from 1. A detection has the identity -1."""
 
     def text(self, record: Record) -> str:
-        return _csv(
-            (
-                record.frame + 1,
-                f.get("id", -1),
-                *pixels(np.add(f["box"], (1, 1, 0, 0))),
-                f["score"],
-                -1,
-                -1,
-                -1,
-            )
-            for f in map(face_fields, record.faces)
-        )
+        rows = []
+        for face in map(face_fields, record.faces):
+            box = pixels(np.add(face["box"], (1, 1, 0, 0)))
+            rows.append((record.frame + 1, face.get("id", -1), *box, face["score"], -1, -1, -1))
+        return _csv(rows)
 
 
 class CsvWriter(LineWriter):

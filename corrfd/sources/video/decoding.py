@@ -11,6 +11,7 @@ import av
 from corrfd.sources.video.packets import Packets, Slot, is_shown, nominal_rate
 
 _SAMPLED_PACKETS = 120
+_LONGEST_DELAY = 120  # packets; no decoder holds a picture back this long
 
 
 class Decoded(NamedTuple):
@@ -69,7 +70,7 @@ def pictures_with_slots(packets: Packets, waiting: list[Slot]) -> Iterator[tuple
         if is_shown(packet):
             slots[slot.ordinal] = slot
             heapq.heappush(waiting, slot)
-        slots.pop(slot.ordinal - _SAMPLED_PACKETS, None)  # no decoder holds a picture back this long
+        slots.pop(slot.ordinal - _LONGEST_DELAY, None)
         yield from claim(decode(packets, packet, slot.ordinal))
     yield from claim(decode(packets, None))
 

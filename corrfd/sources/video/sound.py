@@ -21,11 +21,9 @@ def read_sound(location: str, origin: float) -> Generator[av.AudioFrame, None, N
         layout = "mono" if stream.layout.nb_channels == 1 else "stereo"
         graph, form, sent = None, None, 0
         for frame in _on_one_clock(container, stream, origin):
-            if form != (frame.format.name, frame.layout.name, frame.rate):  # broadcasts change in mid-stream
-                form, graph = (
-                    (frame.format.name, frame.layout.name, frame.rate),
-                    _aligner(frame, layout, sent),
-                )
+            current = (frame.format.name, frame.layout.name, frame.rate)
+            if current != form:  # broadcasts change in mid-stream
+                form, graph = current, _aligner(frame, layout, sent)
             assert graph
             graph.push(frame)
             with suppress(BlockingIOError):
