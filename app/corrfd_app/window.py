@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.saving = Saving(self, session, display, self.recording, self.video)
         self.opening = Opening(self, session, preferences, self.saving.may_leave)
-        self.learning = Learning(self, session, self.saving)
+        self.learning = Learning(self, session, self.transport, self.saving)
         self.table = Actions(self)
         self._lay_out()
 

@@ -21,8 +21,7 @@ def export_analysis(
 ) -> None:
     """Finish the analysis if need be, and write it. If `progress` raises, no file is left."""
     with open_export(path, analysis.source, overwrite=overwrite) as export:
-        if not analysis.complete:
-            analysis.finish(lambda: progress(analysis.progress, "Analysing the remaining frames…"))
+        analysis.finish(lambda: progress(analysis.progress, "Analysing the remaining frames…"))
         log = analysis.log
         # The log does not hold when a camera's frames arrived.
         from_frames = export.needs_images or analysis.source.read(analysis.first).utc is not None

@@ -30,9 +30,8 @@ class _Table:
             return
         old, new = len(self.rows), len(self.rows) + len(rows)
         if new > len(self._buffer):
-            self._buffer = np.empty(
-                2 * new, self.rows.dtype
-            )  # the spare half takes no memory until it is used
+            # The spare half takes no memory until it is used.
+            self._buffer = np.empty(2 * new, self.rows.dtype)
             self._buffer[:old] = self.rows
         self._buffer[old:new] = rows
         self.rows = self._buffer[:new]

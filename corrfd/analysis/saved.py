@@ -17,7 +17,7 @@ from corrfd.detection.model import SHIPPED
 from corrfd.errors import InputError
 from corrfd.files import protect_inputs
 from corrfd.settings import Settings
-from corrfd.sources import is_url
+from corrfd.sources import Demo, is_url
 
 FORMAT = "corrfd analysis"
 VERSION = 1
@@ -78,7 +78,7 @@ def load_analysis(path: str | os.PathLike[str]) -> SavedAnalysis:
             raise ValueError("verify must be true or false")
         seeds = tuple(_seed(*seed) for seed in header["seeds"])
         log = _checked_log(arrays)
-        source = _find(header["source"], folder, ("demo",))
+        source = _find(header["source"], folder, (Demo.NAME,))
         return SavedAnalysis(source, Plan(settings, seeds), log, header["complete"] is True)
     except (ValueError, TypeError, LookupError, OverflowError) as error:
         raise InputError(f"{path} is a damaged {FORMAT}: {error}") from None

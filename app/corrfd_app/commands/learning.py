@@ -29,11 +29,11 @@ _FROM_RECORDING = (
 
 
 class Learning:
-    def __init__(self, window: QWidget, session: Session, saving: Saving) -> None:
+    def __init__(self, window: QWidget, session: Session, transport: Transport, saving: Saving) -> None:
         self._window = window
         self._session = session
         self._saving = saving
-        self._transport = Transport(session)
+        self._transport = transport
 
     def compare_designs(self, colour_map: str) -> None:
         session, index = self._session, self._transport.position
@@ -62,9 +62,8 @@ class Learning:
             return
         spec = session.request.spec
         if session.live:
-            spec = QFileDialog.getOpenFileName(window, "Choose a recording", str(self._saving.folder or ""))[
-                0
-            ]
+            folder = str(self._saving.folder or "")
+            spec = QFileDialog.getOpenFileName(window, "Choose a recording", folder)[0]
         if spec and (path := self._saving.ask_path("Save the new model", "-model", {SUFFIX: "corrfd model"})):
             self._transport.step(0)
             self._train_on(spec, path)
@@ -85,10 +84,7 @@ class Learning:
         text, improved = job.result
         if not improved:
             questions.ask(self._window, _TRAIN, text, Button.Close, table=True)
-        elif (
-            questions.ask(
-                self._window, _TRAIN, f"{text}\n\nUse the new model now?", Button.Yes | Button.No, table=True
-            )
-            == Button.Yes
-        ):
+            return
+        text += "\n\nUse the new model now?"
+        if questions.ask(self._window, _TRAIN, text, Button.Yes | Button.No, table=True) == Button.Yes:
             self._session.configure(model=str(path))

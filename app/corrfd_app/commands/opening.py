@@ -14,7 +14,6 @@ from corrfd.errors import CorrfdError
 from corrfd.sources import Demo, is_url, list_cameras
 from corrfd.sources.urls import HIDDEN
 from corrfd_app.dialogs import questions
-from corrfd_app.dialogs.questions import Button
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.session import Request, Session
 
@@ -89,13 +88,9 @@ class Opening:
         saved = load_analysis(path)
         spec: str | None = saved.source
         if saved.remote:
-            text = "This analysis names something on the network:\n\n{}\n\nConnect to it?".format(
-                "\n".join(saved.remote)
-            )
-            if (
-                questions.ask(self._window, "Open an analysis", text, Button.Yes | Button.No, Button.No)
-                != Button.Yes
-            ):
+            names = "\n".join(saved.remote)
+            text = f"This analysis names something on the network:\n\n{names}\n\nConnect to it?"
+            if not questions.confirm(self._window, "Open an analysis", text):
                 return None
         if is_url(saved.source):
             spec = self._ask_url("The video's address", saved.source) if HIDDEN in saved.source else spec

@@ -34,6 +34,11 @@ def ask(
     return answer
 
 
+def confirm(parent: QWidget, title: str, text: str) -> bool:
+    """Yes or No, with No as the default."""
+    return ask(parent, title, text, Button.Yes | Button.No, Button.No) == Button.Yes
+
+
 def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
     answer, accepted = QInputDialog.getText(parent, title, prompt, text=text)
     return answer.strip() if accepted and answer.strip() else None
@@ -59,6 +64,6 @@ def ask_output(parent: QWidget, title: str, suggestion: Path, formats: Mapping[s
         return path
     path = path.with_name(path.name + filters.get(chosen_filter, next(iter(formats))))
     question = f"{path.name} exists already. Replace it?"  # the dialog asked only about the name as typed
-    if path.exists() and ask(parent, title, question, Button.Yes | Button.No, Button.No) != Button.Yes:
+    if path.exists() and not confirm(parent, title, question):
         return None
     return path

@@ -60,6 +60,11 @@ class Display(QObject):
             self._surface = moment, self.focus, chosen
         return self._surface[2]
 
+    @property
+    def overlaid(self) -> Surface | None:
+        """The chosen surface, if it is laid over the video."""
+        return self.surface if self.options.heat else None
+
     def set(self, **changes: Any) -> None:
         if "mirrored" in changes and self._session.live:
             changes["mirror_live"] = changes["mirrored"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrfd.analysis.log import TrackLog, between
+from corrfd.analysis.log import KINDS, TrackLog, between
 
 _MOST_ROWS = 40_000  # of the log; past it a sample stands in, so that an hour of video draws as quickly
 
@@ -57,6 +57,7 @@ class Lanes:
             curve = np.split(points, np.flatnonzero(np.diff(columns) > 1) + 1)
         runs = np.array([(part[0, 0], part[-1, 0]) for part in curve]).reshape(-1, 2)
         events = self._events[self._events["id"] == id]
-        _, distinct = np.unique(events["frame"] // self._step * 4 + events["kind"], return_index=True)
+        keys = events["frame"] // self._step * len(KINDS) + events["kind"]
+        _, distinct = np.unique(keys, return_index=True)
         marks = [(int(event["frame"]) + 0.5, int(event["kind"])) for event in events[distinct]]
         return Lane(id, runs + np.array([-0.5, 0.5]) * self._step, curve, marks)

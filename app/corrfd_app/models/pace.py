@@ -1,4 +1,4 @@
-"""The frame rate and the time per stage, averaged over the last second."""
+"""The frame rate and the time per stage, over the last second."""
 
 from collections import deque
 from statistics import median

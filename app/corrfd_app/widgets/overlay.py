@@ -19,6 +19,7 @@ from corrfd_app.widgets.painting import (
     SHADE,
     WHITE,
     Align,
+    draw_picture,
     outline,
     pixels_of,
     scaled_font,
@@ -64,8 +65,7 @@ class Overlay:
     def paint(self, picture: Picture, *, still: bool, paused: bool) -> None:
         """`still` is for a source of one image, whose faces no second frame can confirm."""
         painter, moment, options = self._painter, self._moment, self._display.options
-        surface = self._display.surface if options.heat else None
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        surface = self._display.overlaid
         painter.setClipRect(self.area)
         self._stretch(*picture.cut(moment.frame, self._viewport, painter.device().devicePixelRatioF()))
         if surface:
@@ -99,8 +99,7 @@ class Overlay:
         return QRectF(*self._viewport.box_to_widget(box))
 
     def _stretch(self, image: QImage, extent: Box) -> None:
-        flipped = image.flipped(Qt.Orientation.Horizontal) if self._viewport.mirrored else image
-        self._painter.drawImage(self._place(extent), flipped)
+        draw_picture(self._painter, self._place(extent), image, self._viewport.mirrored)
 
     def _paint_region(self, region: QRectF) -> None:
         frame, region = self._frame, region.intersected(self._frame)

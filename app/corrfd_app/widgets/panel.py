@@ -13,7 +13,7 @@ from corrfd_app.widgets.painting import Align
 
 
 class Panel(QWidget):
-    """It is refreshed while it is on screen, at most some 30 times a second, and after the video's paint."""
+    """It is refreshed while it is on screen, once for a burst of changes, and after the video's paint."""
 
     needs: ClassVar[str] = ""
     """The working that it shows: "trace", "views" or none."""

@@ -54,11 +54,12 @@ class StatusBar(QStatusBar):
             return ""
         playing = self._session.wish.playing
         stages = self._pace.stages if playing else moment.seconds
-        parts = [
-            "{}×{}".format(*moment.size),
-            f"{fps:.0f} fps" if playing and fps else "paused" * (not playing),
-        ]
+        parts = ["{}×{}".format(*moment.size)]
+        if not playing:
+            parts.append("paused")
+        elif fps:
+            parts.append(f"{fps:.0f} fps")
         if stages:
             each = " + ".join(f"{stage} {1000 * seconds:.1f}" for stage, seconds in stages.items())
             parts.append(f"{each} = {1000 * sum(stages.values()):.1f} ms")
-        return "    ·    ".join(filter(None, parts))
+        return "    ·    ".join(parts)

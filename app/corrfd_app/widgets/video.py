@@ -173,11 +173,11 @@ class VideoView(QWidget):
                 painter, QRectF(self._pressed, self._pointer).normalized(), WHITE, 1.5, Qt.PenStyle.DashLine
             )
         elif point := self._in_frame(self._pointer):
-            surface = self._display.surface if self._display.options.heat else None
+            surface = self._display.overlaid
             value = surface.value_at(*point) if surface else None
-            text = f"x {int(point[0])}  y {int(point[1])}" + (
-                "" if value is None else f"  response {value:.2f}"
-            )
+            text = f"x {int(point[0])}  y {int(point[1])}"
+            if value is not None:
+                text += f"  response {value:.2f}"
             tag(painter, QPointF(8, self.height() - 8), text, anchor=(0, 1))
 
 
