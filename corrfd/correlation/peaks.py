@@ -40,3 +40,8 @@ def psr(surface: np.ndarray, places: np.ndarray, window: int = 5) -> np.ndarray:
             if variance > 1e-12 * squares / count:
                 ratios[n] = (surface[row, column] - first / count) / np.sqrt(variance)
     return ratios
+
+
+def peak_psr(surface: np.ndarray, row: int, column: int) -> float:
+    """`psr` at one sample."""
+    return float(psr(surface, np.array([[row, column]]), 5)[0])

@@ -66,6 +66,9 @@ class Bank:
         self.per_octave = per_octave
         self._correlate = Correlator(self.filters)
 
+    def with_threshold(self, threshold: float) -> "Bank":
+        return Bank(self.names, self.filters, self.offsets, self.face, threshold, self.per_octave)
+
     def scan(self, grey: np.ndarray, min_face: float, watch: Stopwatch) -> Scan:
         octaves = Octaves(grey)
         correlate = self._correlate

@@ -19,7 +19,7 @@ from corrfd.settings import Settings
 class Detector:
     """Finds faces in images. It keeps nothing between calls, so threads may share it; it can be pickled.
 
-    `model` is "faces", "teli", "popovici", the path of a model file or a loaded model. `min_face` is the
+    `model` is the name of a shipped model, the path of a model file or a loaded model. `min_face` is the
     height in pixels of the smallest face to look for, and `threshold` the lowest score to report.
     `verify=False` reports the bank's raw peaks. `region` limits the search to a box.
     """

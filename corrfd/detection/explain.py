@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from corrfd.boxes import Box
-from corrfd.correlation.peaks import psr
+from corrfd.correlation.peaks import peak_psr
 from corrfd.detection.places import ASPECT
 from corrfd.detection.results import Level, Peak, Trace
 
@@ -72,7 +72,7 @@ def _best_sample(trace: Trace, x: float, y: float) -> Peak:
     index = int(np.argmax([answer.max() for answer in answers]))
     level, k = trace.levels[index], int(answers[index].argmax())
     place = level.sample(x, y)
-    ratio = float(psr(level.surfaces[k], np.array([place]), 5)[0])
+    ratio = peak_psr(level.surfaces[k], *place)
     position = level.position(*place)
     box = Box.around(*position, ASPECT * level.face_height, level.face_height)
     return Peak(position, index, k, float(answers[index][k]), ratio, box, {}, "bank")

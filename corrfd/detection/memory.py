@@ -5,9 +5,7 @@ import numpy as np
 from corrfd.jit import kernel
 
 _FIELDS = 5  # x, y, size, the first stage's logit, frames left
-_FRAMES = (
-    8  # a rejection lasts between this many frames and twice as many, so that they do not all end at once
-)
+_FRAMES = 8  # a rejection lasts from this many frames to twice as many, so that not all end at once
 _CHANGE = 1.0  # in the first stage's logit
 
 NOTHING = np.zeros((0, _FIELDS), np.float32)

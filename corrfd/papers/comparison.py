@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrfd.boxes import Box, as_box
-from corrfd.correlation.peaks import psr
+from corrfd.correlation.peaks import peak_psr
 from corrfd.detection.results import Point
 from corrfd.errors import InputError
 from corrfd.features.patches import Octaves
@@ -60,7 +60,7 @@ def compare_designs(
         surface = correlate(test, taps)
         row, column = divmod(int(surface.argmax()), SIDE)
         shift = complex(column - SIDE // 2, row - SIDE // 2) * step
-        ratio = float(psr(surface, np.array([[row, column]]))[0])
+        ratio = peak_psr(surface, row, column)
         peak = box.centre[0] + shift.real, box.centre[1] + shift.imag
         outcomes.append(Outcome(design, taps, surface, ratio, peak, abs(shift)))
     return outcomes

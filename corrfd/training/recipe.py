@@ -124,7 +124,7 @@ def train_cascade(
     digest.update(corpus.table[:, 1:].tobytes())
 
     def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
-        # A file's name depends on all that led to it, so other data or options never resume from it.
+        # A file's name depends on the faces' boxes, the images' sizes and the options that led to it.
         digest.update(repr((plan, seed, effort)).encode())
         path = work / f"{name.split()[0]}-{digest.hexdigest()[:12]}.npz"
         if not path.exists():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from corrfd.correlation.peaks import psr
+from corrfd.correlation.peaks import peak_psr
 from corrfd.jit import kernel
 from corrfd.papers.designs import preprocess
 from corrfd.papers.teli.bank import SUPPORT, TEMPLATE, Filter
@@ -32,10 +32,6 @@ class Candidate:
     @property
     def between_eyes(self) -> complex:
         return complex(self.column, self.row) * self.filter.stride + (0.5 + 0.5j)
-
-
-def peak_psr(surface: np.ndarray, row: int, column: int) -> float:
-    return float(psr(surface, np.array([[row, column]]))[0])
 
 
 def _highest(surface: np.ndarray) -> tuple[int, int]:

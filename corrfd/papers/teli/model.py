@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from corrfd.boxes import Box
+from corrfd.correlation.peaks import peak_psr
 from corrfd.detection.model import Request
 from corrfd.detection.places import distinct, to_places
 from corrfd.detection.results import DUPLICATE, Face, Level, Peak, Search, Trace
@@ -15,7 +16,7 @@ from corrfd.detection.stopwatch import Stopwatch
 from corrfd.errors import InputError
 from corrfd.papers.alignment import face_at
 from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, Filter
-from corrfd.papers.teli.methods import METHODS, Candidate, peak_psr
+from corrfd.papers.teli.methods import METHODS, Candidate
 
 MAX_PIXELS = 25_000_000
 _HIGH_CORRELATION = 0.4  # of a good face, in the units of the method "psr"

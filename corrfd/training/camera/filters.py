@@ -37,11 +37,11 @@ class FilterSolver:
         pixels = sum(sample.grey.size for sample in samples)
         samples = [samples[n] for n in spread(len(samples), max(len(samples) * _PIXELS // pixels, 8))]
         corpus = Corpus([sample.example() for sample in samples])
+        lax = general.with_threshold(general.threshold - 0.2)
         images, places = [], []
         chosen = spread(len(samples), _MINED_FRAMES)
         for done, n in enumerate(chosen):
             report("finding false peaks", done, len(chosen))
-            lax = _with(general, general.threshold - 0.2)
             scan = lax.scan(samples[n].grey, min_face * rng.uniform(1, 1.26), Stopwatch())
             clear = (iou(to_boxes(scan.places), samples[n].boxes) < _CLEAR).all(axis=1)
             # One place at random as well, so that even a blank wall has some background.
@@ -81,7 +81,7 @@ class FilterSolver:
         filters = solved[:, :-1].reshape(len(kept), *general.filters.shape[1:])
         names = tuple(general.names[k] for k in kept)
         bank = Bank(names, filters, solved[:, -1], general.face, 0.0, per_octave)
-        return _with(bank, self._threshold(bank, report))
+        return bank.with_threshold(self._threshold(bank, report))
 
     def _threshold(self, bank: Bank, report: Report) -> float:
         """Below the general one, however easy these faces are: strangers have to pass it too."""
@@ -94,7 +94,3 @@ class FilterSolver:
             on_face = iou(boxes[~unsure], to_boxes(scan.places)) > _ON_FACE
             best += (on_face * scan.values).max(axis=1, initial=0)[on_face.any(axis=1)].tolist()
         return min(float(np.quantile(best or 0.0, _LOST)), self._general.threshold) - _MARGIN
-
-
-def _with(bank: Bank, threshold: float) -> Bank:
-    return Bank(bank.names, bank.filters, bank.offsets, bank.face, threshold, bank.per_octave)

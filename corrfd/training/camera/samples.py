@@ -1,7 +1,7 @@
 """A bounded sample of one camera's frames, split into a part to learn from and a part to measure on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,7 +99,7 @@ def split(samples: Sequence[Sample], min_face: float, what: str) -> Split:
     sizes = zip(apart.parts(), (before, after), strict=True)
     if -1 not in (*before, *after) and all(part.faces >= max(len(was) / 4, fewest) for part, was in sizes):
         return apart
-    return replace(apart, learn=learn, held=held, by_people=False)
+    return Split(learn, held, by_people=False)
 
 
 def _people(samples: Sequence[Sample]) -> np.ndarray:
