@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from corrfd.cli.options import (
+    checked_settings,
     min_face_option,
     model_option,
     overwrite_option,
@@ -74,7 +75,7 @@ def evaluate(
     from corrfd.evaluation.tracking import OTB_LABELS, evaluate_mot, mot_labels, otb_sequences
     from corrfd.training.dataset import label_sets
 
-    settings = Settings(**options)
+    settings = checked_settings(options)
 
     for_images = {
         "--iou": iou,

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corrfd.cli.options import min_face_option, model_option, overwrite_option
+from corrfd.cli.options import checked_settings, min_face_option, model_option, overwrite_option
 from corrfd.cli.progress import Progress
 from corrfd.cli.status import say
 from corrfd.errors import InputError
-from corrfd.settings import Settings
 
 if TYPE_CHECKING:
     from corrfd.detection.model import Model
@@ -73,7 +72,7 @@ def train(
                 "training for one camera takes one video or label file; from scratch, give --design"
             )
         with _reporting() as report:
-            settings = Settings(model, min_face)
+            settings = checked_settings({"model": model, "min_face": min_face})
             result = train_for_camera(
                 paths[0], output, settings, labels=labels, seed=seed, report=report, overwrite=overwrite
             )
