@@ -120,11 +120,14 @@ def train_cascade(
         raise InputError("training needs a set in which every face is labelled, to take background from")
     corpus = Corpus(used)
     work.mkdir(exist_ok=True)
-    digest = hashlib.sha256(corpus.faces.places.tobytes())
-    digest.update(corpus.table[:, 1:].tobytes())
+    digest = hashlib.sha256()
+    for labels, grey, trust in corpus.examples:
+        for array in (grey, labels.boxes, labels.crowd, labels.keypoints):
+            digest.update(array.tobytes())
+        digest.update(repr((grey.shape, trust)).encode())
 
     def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
-        # A file's name depends on the faces' boxes, the images' sizes and the options that led to it.
+        # A file's name depends on all that led to it, so other data or options never resume from it.
         digest.update(repr((plan, seed, effort)).encode())
         path = work / f"{name.split()[0]}-{digest.hexdigest()[:12]}.npz"
         if not path.exists():
