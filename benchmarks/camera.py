@@ -23,6 +23,7 @@ from corrfd.settings import Settings
 from corrfd.training.camera import train_for_camera
 from corrfd.training.camera.measure import best_threshold, measure
 from corrfd.training.camera.samples import Sample
+from corrfd.training.corpus import no_progress
 
 TRAINING_FRAMES = 357
 
@@ -62,7 +63,7 @@ def main(data: Path, seeds: int) -> None:
                 click.echo(f"{way}, seed {seed}: {time.process_time() - started:.1f} s\n{result}\n", err=True)
                 detectors[f"{way}, seed {seed}"] = Detector(model)
 
-    figures = measure(list(detectors.values()), samples, lambda *_: None)
+    figures = measure(list(detectors.values()), samples, no_progress)
     people = np.concatenate([sample.people[~sample.unsure] for sample in samples])
     click.echo(f"{len(people)} faces of {len(set(people))} new people in {len(samples)} frames\n")
     click.echo("| Model | Misses | False alarms | Errors | Fewest errors (threshold) | ms a frame | Time |")

@@ -16,8 +16,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
-from corrfd.papers.alignment import no_progress
-from corrfd.training.corpus import Example
+from corrfd.training.corpus import Example, no_progress
 from corrfd.training.dataset import load_examples
 
 SEED = 0

@@ -21,10 +21,6 @@ _EYES_AND_MOUTH = np.array([-0.5, 0.5, -0.42 + 1.08j, 0.42 + 1.08j])
 _NOSE_DEPTH = 0.5
 
 
-def no_progress(description: str, done: int, total: int) -> None:
-    """The `Report` of a caller who shows none."""
-
-
 @dataclass(frozen=True, slots=True)
 class Alignment:
     box: Box

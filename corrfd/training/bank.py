@@ -14,7 +14,7 @@ from corrfd.detection.bank import Bank
 from corrfd.detection.cascade import Cascade
 from corrfd.features.channels import CELL, CHANNELS, mirrored
 from corrfd.training.augment import render, windows_of
-from corrfd.training.corpus import Corpus, Report
+from corrfd.training.corpus import Corpus, Report, no_progress
 from corrfd.training.shots import Jitter, landmarks_in_shot, mine, shoot
 
 NAMES = ("frontal", "turned left", "turned right", "tilted left", "tilted right")
@@ -74,9 +74,7 @@ def train_bank(corpus: Corpus, plan: BankPlan, rng: np.random.Generator, report:
         )
         offsets = weights[[0, 1, 1, 2, 2], -1]
         everything = Bank(NAMES, filters, offsets, plan.face, -10.0)
-        peaks = mine(
-            Cascade(everything), corpus, rng.choice(corpus.complete, plan.images), rng, lambda *_: None
-        )
+        peaks = mine(Cascade(everything), corpus, rng.choice(corpus.complete, plan.images), rng, no_progress)
         if done < plan.rounds:
             hard = np.flatnonzero(
                 (peaks.faces < 0) & (peaks.scores >= peaks.threshold(plan.peaks_per_cell / 2))

@@ -14,6 +14,10 @@ Report = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is. It may raise to cancel."""
 
 
+def no_progress(description: str, done: int, total: int) -> None:
+    """The `Report` of a caller who shows none."""
+
+
 @dataclass(frozen=True)
 class Trust:
     """How far the labels of a set can be relied on."""

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from corrfd.detection.bank import Bank
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import load_model, save_model
 from corrfd.detection.verifier import Stage
@@ -185,7 +184,7 @@ def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Re
     """Set the thresholds by the budget, and add the second look."""
     bank = model.bank
     threshold = _probe(Cascade(bank), corpus, rng, report).threshold(BANK_PEAKS_PER_CELL)
-    result = Cascade(Bank(bank.names, bank.filters, bank.offsets, bank.face, threshold))
+    result = Cascade(bank.with_threshold(threshold))
     for stage, (carry, overlap, clutter) in zip(model.stages, BUDGET, strict=True):
         result = _admit(result, replace(stage, carry=carry, overlap=overlap), clutter, corpus, rng, report)
     last = result.stages[-1]

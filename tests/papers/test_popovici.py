@@ -9,13 +9,14 @@ from corrfd.boxes import iou
 from corrfd.detection.model import load_model
 from corrfd.errors import InputError
 from corrfd.evaluation.detection import judge
-from corrfd.papers.alignment import face_at, no_progress
+from corrfd.papers.alignment import face_at
 from corrfd.papers.popovici import gaussian, haar, training
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
 from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.merging import merge
 from corrfd.papers.popovici.sampling import Bootstrap
 from corrfd.papers.popovici.window import COLUMNS, PIXELS, ROWS, normalise
+from corrfd.training.corpus import no_progress
 from corrfd.training.dataset import load_examples
 
 seeds = st.integers(0, 2**32 - 1)

@@ -10,13 +10,12 @@ import numpy as np
 from corrfd.detection.model import Request
 from corrfd.errors import InputError
 from corrfd.evaluation.detection import judge
-from corrfd.papers.alignment import no_progress
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, Family, boost, votes
 from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.model import PopoviciModel
 from corrfd.papers.popovici.sampling import Bootstrap, face_windows
 from corrfd.papers.popovici.window import FACE_HEIGHT, normalise
-from corrfd.training.corpus import Example, Report
+from corrfd.training.corpus import Example, Report, no_progress
 from corrfd.training.dataset import load_examples, set_aside
 
 Stage = tuple[Family, int]

@@ -9,12 +9,12 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.errors import InputError
 from corrfd.features.patches import Octaves
-from corrfd.papers.alignment import Alignment, aligned_faces, cut, no_progress
+from corrfd.papers.alignment import Alignment, aligned_faces, cut
 from corrfd.papers.designs import CONSTRAINED, check_design, design_filter, preprocess
 from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, SUPPORT, Filter
 from corrfd.papers.teli.methods import METHODS
 from corrfd.papers.teli.model import TeliModel
-from corrfd.training.corpus import Report
+from corrfd.training.corpus import Report, no_progress
 from corrfd.training.dataset import load_examples, set_aside
 
 Sample = tuple[Octaves, Alignment]

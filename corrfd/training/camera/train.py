@@ -20,7 +20,7 @@ from corrfd.training.camera.result import CameraResult
 from corrfd.training.camera.samples import Sample, split
 from corrfd.training.camera.scatter import scatter
 from corrfd.training.camera.unlabelled import tracked_samples
-from corrfd.training.corpus import Report
+from corrfd.training.corpus import Report, no_progress
 
 _SCATTERED_FRAMES = 50
 _FASTER = 0.85  # with as many errors, a model is a gain if it takes this share of the time
@@ -33,7 +33,7 @@ def train_for_camera(
     *,
     labels: str | os.PathLike[str] | None = None,
     seed: int = 0,
-    report: Report = lambda description, done, total: None,
+    report: Report = no_progress,
     overwrite: bool = False,
 ) -> CameraResult:
     """Adapt `settings.model` to one camera, and write the result to `output`.
