@@ -53,7 +53,16 @@ class _ForgivingCache(FunctionCache):
 
 def kernel(function: F) -> F:
     """Compile on first use, cached on disk where possible. It releases the GIL and assumes finite numbers."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compile(function, nogil=True)
+
+
+def brief(function: F) -> F:
+    """A kernel of microseconds. It keeps the GIL, since winning that back from other threads takes longer."""
+    return _compile(function, nogil=False)
+
+
+def _compile(function: F, *, nogil: bool) -> F:
+    compiled = numba.njit(nogil=nogil, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with contextlib.suppress(RuntimeError):  # Numba found no folder that it can write to
         compiled._cache = _ForgivingCache(function)
     return cast(F, compiled)

@@ -1,12 +1,14 @@
-"""Explicit float32 vectors for Numba kernels, where LLVM does not find the vector form of a loop itself.
+"""Explicit vectors for Numba kernels, where LLVM does not find the vector form of a loop itself.
 
-A vector supports + - * / with vectors and numbers, unary minus, `abs`, `maximum`, `minimum`, `floor`, `sqrt`.
-LLVM splits it into the registers that the processor has, so the code is portable. Indices count the elements
-of a contiguous array as if it were flat, and nothing is bounds-checked.
+A vector of float32, int16 or int32 supports + - * with its like and with numbers, unary minus, `abs`,
+`maximum`, `minimum` and the shuffles. All else here is for float32. LLVM splits a vector into the
+registers that the processor has, so the code is portable. Indices count the elements of a contiguous array
+as if it were flat, and nothing is bounds-checked.
 """
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -16,27 +18,26 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
-WIDE_REGISTERS = "+avx512f" in (
-    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-)
+FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+WIDE_REGISTERS = "+avx512f" in FEATURES
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FAST = ("fast",)
 
 
 class Vector(types.Type):
-    def __init__(self, lanes: int) -> None:
-        self.lanes = lanes
-        super().__init__(f"Vector{lanes}")
+    def __init__(self, lanes: int, dtype: Any = types.float32) -> None:
+        self.lanes, self.dtype = lanes, dtype
+        super().__init__(f"Vector({lanes}, {dtype})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(_FLOAT, kind.lanes))
+        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), kind.lanes))
 
 
-def _pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
+def pointer_to(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
     """Pointer to `lanes` elements of the array in the first argument, from the index in the second."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     element = context.get_data_type(signature.args[0].dtype)
@@ -44,42 +45,56 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: int) 
     return builder.bitcast(builder.gep(data, [index]), ir.VectorType(element, lanes).as_pointer())
 
 
-def _reorder(builder: Any, vector: Any, lanes: list[int]) -> Any:
+def reorder(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
-def _repeat(builder: Any, number: Any, lanes: int) -> Any:
-    return _reorder(
+def repeat(builder: Any, number: Any, lanes: int) -> Any:
+    return reorder(
         builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT(0)), [0] * lanes
     )
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: int) -> Any:
+def _spread(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
     if isinstance(kind, Vector):
         return value
-    return _repeat(builder, context.cast(builder, value, kind, types.float32), lanes)
+    return repeat(builder, context.cast(builder, value, kind, vector.dtype), vector.lanes)
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    kind = vectors[0].type
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    kind = args[0].type
     function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(kind, [kind] * len(vectors)), f"llvm.{name}.v{kind.count}f32"
+        builder.module,
+        ir.FunctionType(kind, [arg.type for arg in args]),
+        f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}",
     )
-    return builder.call(function, vectors, fastmath=_FAST)
+    return builder.call(function, args, fastmath=_FAST if kind.element == _FLOAT else ())
 
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`load(array, index, lanes)`: consecutive float32 or uint8 values. `lanes` is a constant."""
+    """`load(array, index, lanes)`: consecutive values, with uint8 as float32. `lanes` is a constant."""
     if not (isinstance(lanes, types.IntegerLiteral) and array.layout == "C"):
         return None
-    count = lanes.literal_value
+    count, as_floats = lanes.literal_value, array.dtype == types.uint8
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_pointer(context, builder, signature, args, count), align=1)
-        return builder.uitofp(values, ir.VectorType(_FLOAT, count)) if array.dtype == types.uint8 else values
+        values = builder.load(pointer_to(context, builder, signature, args, count), align=1)
+        return builder.uitofp(values, ir.VectorType(_FLOAT, count)) if as_floats else values
 
-    return Vector(count)(array, index, lanes), generate
+    return Vector(count, types.float32 if as_floats else array.dtype)(array, index, lanes), generate
+
+
+@intrinsic
+def convert(_: Any, vector: Any, kind: Any) -> Any:
+    """`convert(vector, np.int32)` or `np.float32`, from a vector of integers."""
+    result = Vector(vector.lanes, kind.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        instruction = builder.sitofp if result.dtype == types.float32 else builder.sext
+        return instruction(args[0], context.get_value_type(result))
+
+    return result(vector, kind), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -93,14 +108,14 @@ def zeros(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """`store(array, index, vector)` into a float32 array, or rounding down into a uint8 one."""
+    """`store(array, index, vector)`. Floats are rounded toward 0 for an array of integers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         values = args[2]
-        if array.dtype == types.uint8:
+        if array.dtype != vector.dtype:
             whole = builder.fptosi(values, ir.VectorType(_INT, vector.lanes))
-            values = builder.trunc(whole, ir.VectorType(ir.IntType(8), vector.lanes))
-        builder.store(values, _pointer(context, builder, signature, args, vector.lanes), align=1)
+            values = builder.trunc(whole, ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes))
+        builder.store(values, pointer_to(context, builder, signature, args, vector.lanes), align=1)
 
     return types.none(array, index, vector), generate
 
@@ -108,7 +123,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 def _lanes_between(builder: Any, first: Any, last: Any) -> Any:
     """A mask of the lanes from `first` up to `last`, both 64-bit integers."""
     lanes = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
-    low, high = (_repeat(builder, builder.trunc(bound, _INT), LANES) for bound in (first, last))
+    low, high = (repeat(builder, builder.trunc(bound, _INT), LANES) for bound in (first, last))
     return builder.and_(builder.icmp_signed(">=", lanes, low), builder.icmp_signed("<", lanes, high))
 
 
@@ -124,7 +139,10 @@ def load_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any:
     """`load_between(array, index, first, last)` reads lanes `first` to `last - 1` of 16; the rest are 0."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, zero = _pointer(context, builder, signature, args, LANES), ir.VectorType(_FLOAT, LANES)(None)
+        pointer, zero = (
+            pointer_to(context, builder, signature, args, LANES),
+            ir.VectorType(_FLOAT, LANES)(None),
+        )
         return _call_masked(
             builder, "load", zero.type, pointer, _INT(4), _lanes_between(builder, *args[2:]), zero
         )
@@ -138,7 +156,7 @@ def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointer, mask = (
-            _pointer(context, builder, signature, args, LANES),
+            pointer_to(context, builder, signature, args, LANES),
             _lanes_between(builder, args[3].type(0), args[3]),
         )
         _call_masked(builder, "store", ir.VoidType(), args[2], pointer, _INT(4), mask)
@@ -152,7 +170,7 @@ def element(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.extract_element(
-            builder.load(_pointer(context, builder, signature, args, 1), align=1), _INT(0)
+            builder.load(pointer_to(context, builder, signature, args, 1), align=1), _INT(0)
         )
 
     return array.dtype(array, index), generate
@@ -161,7 +179,7 @@ def element(_: Any, array: Any, index: Any) -> Any:
 def _shuffle(order: Callable[[int], list[int]]) -> Any:
     def typer(_: Any, a: Any) -> Any:
         lanes = order(a.lanes)
-        return Vector(len(lanes))(a), lambda context, builder, signature, args: _reorder(
+        return Vector(len(lanes), a.dtype)(a), lambda context, builder, signature, args: reorder(
             builder, args[0], lanes
         )
 
@@ -179,9 +197,9 @@ def interleave(_: Any, a: Any, b: Any) -> Any:
     """A vector twice as long, with `a` in its even lanes and `b` in its odd ones."""
     lanes = [lane // 2 + lane % 2 * a.lanes for lane in range(2 * a.lanes)]
     order = ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
-    return Vector(len(lanes))(a, b), lambda context, builder, signature, args: builder.shuffle_vector(
-        *args, order
-    )
+    return Vector(len(lanes), a.dtype)(
+        a, b
+    ), lambda context, builder, signature, args: builder.shuffle_vector(*args, order)
 
 
 @intrinsic
@@ -191,9 +209,7 @@ def pick(_: Any, values: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         numbers = builder.fptosi(args[1], ir.VectorType(_INT, LANES))
         if WIDE_REGISTERS:
-            low, high = (
-                _reorder(builder, args[0], list(range(first, first + LANES))) for first in (0, LANES)
-            )
+            low, high = (reorder(builder, args[0], list(range(first, first + LANES))) for first in (0, LANES))
             kind = ir.FunctionType(low.type, [low.type, numbers.type, low.type])
             permute = cgutils.get_or_insert_function(
                 builder.module, kind, "llvm.x86.avx512.vpermi2var.ps.512"
@@ -208,16 +224,22 @@ def pick(_: Any, values: Any, lanes: Any) -> Any:
     return lanes(values, lanes), generate
 
 
-@intrinsic
-def sum_lanes(_: Any, vector: Any) -> Any:
+def _reduction(name: str, *start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_FLOAT, [_FLOAT, args[0].type])
+        kind = ir.FunctionType(_FLOAT, [value.type for value in (*start, *args)])
         reduce = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.vector.reduce.fadd.v{vector.lanes}f32"
+            builder.module, kind, f"llvm.vector.reduce.{name}.v{args[0].type.count}f32"
         )
-        return builder.call(reduce, [_FLOAT(0), args[0]], fastmath=_FAST)
+        return builder.call(reduce, [*start, *args], fastmath=_FAST)
 
-    return types.float32(vector), generate
+    def typer(_: Any, vector: Any) -> Any:
+        return types.float32(vector), generate
+
+    return intrinsic(typer)
+
+
+sum_lanes = _reduction("fadd", _FLOAT(0))
+highest_lane = _reduction("fmax")
 
 
 @intrinsic
@@ -231,49 +253,58 @@ def lanes_above(_: Any, a: Any, b: Any) -> Any:
     return types.int64(a, b), generate
 
 
-def _unary(emit: Callable[[Any, Any], Any]) -> Any:
+def _operation(on_floats: Callable[..., Any], on_integers: Callable[..., Any] | None, *kinds: Any) -> Any:
+    """The signature and code of an operation on vectors and numbers. Emitters take a builder and vectors."""
+    result = next(kind for kind in kinds if isinstance(kind, Vector))
+    emit = on_floats if result.dtype == types.float32 else on_integers
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        assert emit is not None
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, value, kind, result) for value, kind in pairs))
+
+    return result(*kinds), generate
+
+
+def _unary(on_floats: Callable[..., Any], on_integers: Callable[..., Any] | None = None) -> Any:
     def typer(_: Any, a: Any) -> Any:
-        return a(a), lambda context, builder, signature, args: emit(builder, args[0])
+        return _operation(on_floats, on_integers, a)
 
     return intrinsic(typer)
 
 
-def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+def _binary(on_floats: Callable[..., Any], on_integers: Callable[..., Any] | None = None) -> Any:
     def typer(_: Any, a: Any, b: Any) -> Any:
-        result = a if isinstance(a, Vector) else b
-
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            pairs = zip(args, signature.args, strict=True)
-            return emit(
-                builder, *(_spread(context, builder, value, kind, result.lanes) for value, kind in pairs)
-            )
-
-        return result(a, b), generate
+        return _operation(on_floats, on_integers, a, b)
 
     return intrinsic(typer)
 
 
-sqrt = _unary(lambda builder, a: _call(builder, "sqrt", a))
-floor = _unary(lambda builder, a: _call(builder, "floor", a))
-maximum = _binary(lambda builder, a, b: _call(builder, "maxnum", a, b))
-minimum = _binary(lambda builder, a, b: _call(builder, "minnum", a, b))
+def _calling(name: str, *constants: Any) -> Callable[..., Any]:
+    return lambda builder, *vectors: _call(builder, name, *vectors, *constants)
+
+
+sqrt = _unary(_calling("sqrt"))
+floor = _unary(_calling("floor"))
+maximum = _binary(_calling("maxnum"), _calling("smax"))
+minimum = _binary(_calling("minnum"), _calling("smin"))
 
 
 def _overload_unary(function: Any, operation: Any) -> None:
     overload(function)(lambda a: (lambda a: operation(a)) if isinstance(a, Vector) else None)
 
 
-def _overload_binary(functions: tuple[Any, Any], instruction: str) -> None:
-    operation = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FAST))
+def _overload_binary(functions: tuple[Any, Any], on_floats: Any, on_integers: Any = None) -> None:
+    operation = _binary(partial(on_floats, flags=_FAST), on_integers)
     for function in functions:
         overload(function)(
             lambda a, b: (lambda a, b: operation(a, b)) if Vector in (type(a), type(b)) else None
         )
 
 
-_overload_unary(abs, _unary(lambda builder, a: _call(builder, "fabs", a)))
-_overload_unary(operator.neg, _unary(lambda builder, a: builder.fneg(a, flags=_FAST)))
-_overload_binary((operator.add, operator.iadd), "fadd")
-_overload_binary((operator.sub, operator.isub), "fsub")
-_overload_binary((operator.mul, operator.imul), "fmul")
-_overload_binary((operator.truediv, operator.itruediv), "fdiv")
+_overload_unary(abs, _unary(_calling("fabs"), _calling("abs", cgutils.false_bit)))
+_overload_unary(operator.neg, _unary(partial(ir.IRBuilder.fneg, flags=_FAST), ir.IRBuilder.neg))
+_overload_binary((operator.add, operator.iadd), ir.IRBuilder.fadd, ir.IRBuilder.add)
+_overload_binary((operator.sub, operator.isub), ir.IRBuilder.fsub, ir.IRBuilder.sub)
+_overload_binary((operator.mul, operator.imul), ir.IRBuilder.fmul, ir.IRBuilder.mul)
+_overload_binary((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv)

@@ -8,7 +8,7 @@ so the two never mix, and FFTW's complex transform takes about as long as one re
 import numpy as np
 
 from corrfd.correlation.fftw import complex_transform
-from corrfd.jit import inlined, kernel
+from corrfd.jit import brief, inlined
 from corrfd.simd import (
     LANES,
     even_lanes,
@@ -73,7 +73,7 @@ class Correlator:
         return surfaces
 
 
-@kernel
+@brief
 def _cut(picture: np.ndarray, pair: np.ndarray, up: int, left: int, tiles: np.ndarray) -> None:
     depth, side, _ = tiles.shape
     for channel in range(depth):
@@ -91,7 +91,7 @@ def _read(picture: np.ndarray, channel: int, y: int, x: int) -> np.ndarray:
     return load_between(picture, (channel * height + y) * width + x, -x, (width - x) * (0 <= y < height))
 
 
-@kernel
+@brief
 def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
     """Sum over the channels of the tiles' spectra times the conjugate of each filter's."""
     vectors, count, depth, _ = spectra.shape
@@ -112,7 +112,7 @@ def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
             store(out, k * plane + at, interleave(real, imaginary))
 
 
-@kernel
+@brief
 def _paste(tiles: np.ndarray, pair: np.ndarray, rows: int, columns: int, surfaces: np.ndarray) -> None:
     count, height, width = surfaces.shape
     side = tiles.shape[1]

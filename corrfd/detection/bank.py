@@ -111,7 +111,7 @@ def _find_peaks(
     most = 0
     for level in range(len(levels)):
         most += (levels[level, 2] + 1) // 2 * ((levels[level, 3] + 1) // 2)
-    cells, places = np.empty((most, 4), np.int64), np.zeros((most, 4), np.float32)
+    cells, places = np.empty((most, 4), np.int64), np.empty((most, 4), np.float32)
     centres, values = np.empty((most, 2), np.float32), np.empty(most, np.float32)
     found = 0
     for level in range(len(levels)):
@@ -133,7 +133,7 @@ def _find_peaks(
                 centres[found, 1] = (row + 0.5) * scales[level, 1]
                 places[found, 0] = centres[found, 0] + dx * scales[level, 0]
                 places[found, 1] = centres[found, 1] + dy * scales[level, 1]
-                places[found, 2], values[found] = scales[level, 2], value
+                places[found, 2], places[found, 3], values[found] = scales[level, 2], 0, value
                 found += 1
     return cells[:found], places[:found], centres[:found], values[:found]
 

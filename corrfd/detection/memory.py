@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrfd.jit import kernel
+from corrfd.jit import brief
 
 _FIELDS = 5  # x, y, size, the first stage's logit, frames left
 _FRAMES = 8  # a rejection lasts from this many frames to twice as many, so that not all end at once
@@ -11,7 +11,7 @@ _CHANGE = 1.0  # in the first stage's logit
 NOTHING = np.zeros((0, _FIELDS), np.float32)
 
 
-@kernel
+@brief
 def within_faces(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Which places lie well inside one of the boxes and are too small to be its face."""
     inside = np.zeros(len(places), np.bool_)
@@ -23,7 +23,7 @@ def within_faces(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return inside
 
 
-@kernel
+@brief
 def recall(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which places match a remembered rejection, and the memory a frame later. It is sorted by x."""
     matched = np.zeros(len(places), np.bool_)

@@ -6,7 +6,7 @@ how much wider than usual this one is, as a logarithm. Patches are cut by centre
 
 import numpy as np
 
-from corrfd.jit import kernel
+from corrfd.jit import brief, inlined
 
 ASPECT = 0.77
 """Width over height of the usual face box."""
@@ -33,18 +33,27 @@ def distinct(places: np.ndarray, scores: np.ndarray, overlap: float, containment
     )
 
 
-@kernel
+@brief
 def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment: float) -> np.ndarray:
-    """`distinct` for kernels."""
+    """`distinct` for kernels. Places are sorted into a grid, so that each meets only its neighbours."""
     count = len(places)
-    xs, falling, sides = np.empty(count), np.empty(count), np.empty((count, 2), np.float32)
+    falling, sides = np.empty(count), np.empty((count, 2), np.float32)
+    right = bottom = 1.0
     for n in range(count):
         stretch = np.exp(places[n, 3])
-        xs[n], falling[n] = places[n, 0], -scores[n]
-        sides[n, 0], sides[n, 1] = ASPECT * places[n, 2] * stretch, places[n, 2] / stretch
-    by_x, rank = _ordering(xs), np.empty(count, np.int64)
+        falling[n], sides[n, 0], sides[n, 1] = (
+            -scores[n],
+            ASPECT * places[n, 2] * stretch,
+            places[n, 2] / stretch,
+        )
+        right, bottom = max(right, places[n, 0]), max(bottom, places[n, 1])
+    side = int(count**0.5) + 1
+    across, down = side / right, side / bottom
+    latest, earlier = np.full((side, side), -1), np.empty(count, np.int64)  # a linked list for each square
     for n in range(count):
-        rank[by_x[n]] = n
+        row, column = _square(places[n, 1] * down, side), _square(places[n, 0] * across, side)
+        earlier[n], latest[row, column] = latest[row, column], n
+
     settled, kept, found = np.zeros(count, np.bool_), np.empty(count, np.int64), 0
     for i in _ordering(falling):
         if settled[i]:
@@ -52,21 +61,31 @@ def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment
         kept[found] = i
         found += 1
         x, y, w, h = places[i, 0], places[i, 1], sides[i, 0], sides[i, 1]
-        # Walk outward in x, as far as a box of up to four times the width could cover this one.
-        for direction in (-1, 1):
-            n = int(rank[i]) + direction
-            while 0 <= n < count and abs(xs[by_x[n]] - x) < 2 * w:
-                j = by_x[n]
-                other_w, other_h = sides[j, 0], sides[j, 1]
-                wide = min((w + other_w) / 2 - abs(places[j, 0] - x), min(w, other_w))
-                high = min((h + other_h) / 2 - abs(places[j, 1] - y), min(h, other_h))
-                shared, a, b = max(wide, 0) * max(high, 0), w * h, other_w * other_h
-                settled[j] |= shared > min(overlap * (a + b - shared), containment * min(a, b) * 1.0001)
-                n += direction
+        # As far as a box of up to four times the size could cover this one.
+        for row in range(_square((y - 2 * h) * down, side), _square((y + 2 * h) * down, side) + 1):
+            for column in range(_square((x - 2 * w) * across, side), _square((x + 2 * w) * across, side) + 1):
+                j = latest[row, column]
+                while j >= 0:
+                    dx, dy, other_w, other_h = (
+                        abs(places[j, 0] - x),
+                        abs(places[j, 1] - y),
+                        sides[j, 0],
+                        sides[j, 1],
+                    )
+                    wide = min((w + other_w) / 2 - dx, min(w, other_w)) * (dx < 2 * w)
+                    high = min((h + other_h) / 2 - dy, min(h, other_h)) * (dy < 2 * h)
+                    shared, a, b = max(wide, 0) * max(high, 0), w * h, other_w * other_h
+                    settled[j] |= shared > min(overlap * (a + b - shared), containment * min(a, b) * 1.0001)
+                    j = earlier[j]
     return kept[:found]
 
 
-@kernel
+@inlined
+def _square(position: float, side: int) -> int:
+    return min(max(int(position), 0), side - 1)
+
+
+@brief
 def _ordering(keys: np.ndarray) -> np.ndarray:
     """A stable argsort. Numba's own takes several times as long to compile."""
     count = len(keys)

@@ -8,7 +8,7 @@ from corrfd.detection.bank import Bank, Scan
 from corrfd.detection.network import Network
 from corrfd.detection.places import suppress
 from corrfd.features.patches import cut_patches
-from corrfd.jit import kernel
+from corrfd.jit import brief
 
 # What a net's outputs mean. Positions are in sizes from the centre of its patch.
 LOGIT, PLACE, EYES = 0, slice(1, 5), slice(5, 9)
@@ -41,7 +41,7 @@ class Stage:
         )
 
 
-@kernel
+@brief
 def judge(
     outputs: np.ndarray,
     peaks: np.ndarray,

@@ -8,14 +8,28 @@ face gives nearly the same channels as a well-lit one.
 import numpy as np
 
 from corrfd.jit import inlined, kernel
-from corrfd.simd import LANES, even_lanes, load, maximum, minimum, odd_lanes, sqrt, store, store_first, zeros
+from corrfd.simd import (
+    LANES,
+    convert,
+    even_lanes,
+    load,
+    maximum,
+    minimum,
+    odd_lanes,
+    sqrt,
+    store,
+    store_first,
+    zeros,
+)
 
 CELL = 4
 NAMES = ("right", "down right", "down", "down left", "left", "up left", "up", "up right", "brightness")
 CHANNELS = len(NAMES)
 _DIRECTIONS = 8
 _GROUP = CELL * LANES
-_RAMPS = np.tile(np.array([[1, 3, 5, 7], [7, 5, 3, 1]], np.float32) / 32**2, LANES)
+_SHORTS = 2 * LANES  # pixels are summed as 16-bit integers, of which a register holds twice as many
+_RAMPS = np.tile(np.array([[1, 3, 5, 7], [7, 5, 3, 1]], np.int16), LANES)
+_PLANES = CHANNELS + 1  # of pooled cells: the directions, the brightness, and the sum of the directions
 _NOISE = 1.0  # grey levels of gradient that count as none; a larger value loses dark faces first
 
 
@@ -34,19 +48,24 @@ def mirrored(cells: np.ndarray) -> np.ndarray:
 
 @kernel
 def write_channels(grey: np.ndarray, out: np.ndarray, top: int, left: int) -> None:
-    """Put the channels of a picture of at least one cell into `out`, from cell (top, left)."""
+    """Put the channels of a picture of at least one cell into `out`, from cell (top, left).
+
+    Pixels are averaged into cells under a triangle, 1 3 5 7 7 5 3 1, first down and then across. Only the
+    last few rows of each step are kept, so that they stay in the cache whatever the picture's size.
+    """
     rows, columns = grey.shape[0] // CELL, grey.shape[1] // CELL
-    # Planes: the directions, the brightness and the sum of the directions, each with a rim of one cell.
-    cells = np.empty((CHANNELS + 1, rows + 2, columns + 2 + LANES), np.float32)
-    _pool(grey, cells, rows, columns)
-    for plane in range(_DIRECTIONS, CHANNELS + 1):
-        for row in range(1, rows + 1):
-            cells[plane, row, 0] = cells[plane, row, 1]
-            cells[plane, row, columns + 1] = cells[plane, row, columns]
-        for column in range(columns + 2):
-            cells[plane, 0, column] = cells[plane, 1, column]
-            cells[plane, rows + 1, column] = cells[plane, rows, column]
-    _normalise(cells, rows, columns, out, top, left)
+    span = (columns + LANES + 2) // LANES * _GROUP + _SHORTS
+    work = np.zeros((8 + 2 * CHANNELS) * span + _SHORTS, np.int16)
+    work = work[-np.int64(work.ctypes.data) % 64 // 2 :]
+    cells = np.empty((4, _PLANES, columns + 2 + LANES), np.float32)
+    for row in range(-1, rows + 1):
+        if row < rows:
+            _pool_down(grey, row, work, span)
+        if 0 <= row < rows:
+            _pool_across(work, span, cells, row % 4, columns)
+        if row > 0:
+            ring = max(row - 2, 0) % 4, (row - 1) % 4, min(row, rows - 1) % 4
+            _normalise(cells, ring, columns, out, (top + row - 1) * out.shape[2] + left)
 
 
 @inlined
@@ -68,83 +87,95 @@ def _read_row(grey: np.ndarray, y: int, lines: np.ndarray, start: int) -> None:
 
 @inlined
 def _parts(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.ndarray, ...]:
-    """A vector of pixels in nine channels. A gradient is split between the two directions around it."""
-    gx = load(lines, here + 2, LANES) - load(lines, here, LANES)
-    gy = load(lines, below + 1, LANES) - load(lines, above + 1, LANES)
-    dx, dy = gx * 2**0.5, gy * 2**0.5
+    """A vector of pixels in nine channels. A gradient is split between the two directions around it.
+
+    The diagonal ones lack their factor of √2.
+    """
+    gx = load(lines, here + 2, _SHORTS) - load(lines, here, _SHORTS)
+    gy = load(lines, below + 1, _SHORTS) - load(lines, above + 1, _SHORTS)
     return (
         maximum(gx - abs(gy), 0),
-        maximum(minimum(dx, dy), 0),
+        maximum(minimum(gx, gy), 0),
         maximum(gy - abs(gx), 0),
-        maximum(minimum(-dx, dy), 0),
+        maximum(minimum(-gx, gy), 0),
         maximum(-gx - abs(gy), 0),
-        maximum(minimum(-dx, -dy), 0),
+        maximum(minimum(-gx, -gy), 0),
         maximum(-gy - abs(gx), 0),
-        maximum(minimum(dx, -dy), 0),
-        load(lines, here + 1, LANES),
+        maximum(minimum(gx, -gy), 0),
+        load(lines, here + 1, _SHORTS),
     )
 
 
 @inlined
-def _pool(grey: np.ndarray, cells: np.ndarray, rows: int, columns: int) -> None:
-    """Average the pixels into cells under a triangle, 1 3 5 7 7 5 3 1, first down and then across."""
-    span = (columns + LANES + 2) // LANES * LANES * CELL + LANES
-    work = np.zeros((8 + 2 * CHANNELS) * span + LANES, np.float32)
-    lines = int(-np.int64(work.ctypes.data) % 64 // 4)  # a ring of eight pixel rows, aligned with the cache
-    begun, done = lines + 8 * span, lines + (8 + CHANNELS) * span  # sums for two rows of cells, from pixel -2
-    plane, line = cells.shape[1] * cells.shape[2], cells.shape[2]
-    ramp, reverse = load(_RAMPS, 0, _GROUP), load(_RAMPS, _GROUP, _GROUP)
-    for row in range(rows + 1):
-        # The four pixel rows between the centres of two rows of cells end the upper one and begin the lower.
-        first = row * CELL - 3
-        for y in range(first + 2 if row else first, first + 6):
-            _read_row(grey, y, work, lines + y % 8 * span)
-        y0, y1, y2 = lines + first % 8 * span, lines + (first + 1) % 8 * span, lines + (first + 2) % 8 * span
-        y3, y4, y5 = (
-            lines + (first + 3) % 8 * span,
-            lines + (first + 4) % 8 * span,
-            lines + (first + 5) % 8 * span,
-        )
-        for x in range(0, columns * CELL + 4, LANES):
-            a, b = _parts(work, y0 + x, y1 + x, y2 + x), _parts(work, y1 + x, y2 + x, y3 + x)
-            c, d = _parts(work, y2 + x, y3 + x, y4 + x), _parts(work, y3 + x, y4 + x, y5 + x)
-            for k in range(CHANNELS):
-                at = k * span + x
-                store(work, done + at, load(work, begun + at, LANES) + d[k] + c[k] * 3 + b[k] * 5 + a[k] * 7)
-                store(work, begun + at, a[k] + b[k] * 3 + c[k] * 5 + d[k] * 7)
-        for column in range(0, columns if row else 0, LANES):
-            total = zeros(LANES)
-            for k in range(CHANNELS):
-                at = done + k * span + column * CELL
-                weighted = load(work, at, _GROUP) * ramp + load(work, at + CELL, _GROUP) * reverse
-                pairs = even_lanes(weighted) + odd_lanes(weighted)
-                value = even_lanes(pairs) + odd_lanes(pairs)
-                store(cells, k * plane + row * line + column + 1, value)
-                if k < _DIRECTIONS:
-                    total += value
-            store(cells, CHANNELS * plane + row * line + column + 1, total)
+def _pool_down(grey: np.ndarray, row: int, work: np.ndarray, span: int) -> None:
+    """Add the four pixel rows below the centres of a row of cells, which end its sums and begin the next's.
+
+    `work` has lines of `span` values: a ring of eight pixel rows, then each channel's ended sums, then the
+    begun ones. The sums start from pixel -2.
+    """
+    first = row * CELL + 1
+    for y in range(first if row < 0 else first + 2, first + 6):
+        _read_row(grey, y, work, y % 8 * span)
+    y0, y1, y2 = first % 8 * span, (first + 1) % 8 * span, (first + 2) % 8 * span
+    y3, y4, y5 = (first + 3) % 8 * span, (first + 4) % 8 * span, (first + 5) % 8 * span
+    for x in range(0, grey.shape[1] // CELL * CELL + 4, _SHORTS):
+        a, b = _parts(work, y0 + x, y1 + x, y2 + x), _parts(work, y1 + x, y2 + x, y3 + x)
+        c, d = _parts(work, y2 + x, y3 + x, y4 + x), _parts(work, y3 + x, y4 + x, y5 + x)
+        for k in range(CHANNELS):
+            ended, begun = (8 + k) * span + x, (8 + CHANNELS + k) * span + x
+            rising = a[k] + b[k] * 3 + c[k] * 5 + d[k] * 7
+            store(work, ended, load(work, begun, _SHORTS) + (a[k] + b[k] + c[k] + d[k]) * 8 - rising)
+            store(work, begun, rising)
 
 
 @inlined
-def _nearby(cells: np.ndarray, at: int, line: int) -> np.ndarray:
+def _pair_sums(work: np.ndarray, at: int, ramp: int) -> np.ndarray:
+    weighted = convert(load(work, at, _GROUP), np.int32) * convert(
+        load(_RAMPS, ramp * _GROUP, _GROUP), np.int32
+    )
+    return even_lanes(weighted) + odd_lanes(weighted)
+
+
+@inlined
+def _pool_across(work: np.ndarray, span: int, cells: np.ndarray, slot: int, columns: int) -> None:
+    """Turn the ended sums into the planes of `cells[slot]`, which have a rim of one cell at each end."""
+    line = cells.shape[2]
+    for column in range(0, columns, LANES):
+        total, to = zeros(LANES), slot * _PLANES * line + column + 1
+        for k in range(CHANNELS):
+            at = (8 + k) * span + column * CELL
+            pairs = _pair_sums(work, at, 0) + _pair_sums(work, at + CELL, 1)
+            value = convert(even_lanes(pairs) + odd_lanes(pairs), np.float32) * (
+                (2**0.5 if k % 2 else 1) / 32**2
+            )
+            store(cells, to + k * line, value)
+            if k < _DIRECTIONS:
+                total += value
+        store(cells, to + CHANNELS * line, total)
+    for plane in range(_DIRECTIONS, _PLANES):
+        cells[slot, plane, 0] = cells[slot, plane, 1]
+        cells[slot, plane, columns + 1] = cells[slot, plane, columns]
+
+
+@inlined
+def _nearby(cells: np.ndarray, ring: tuple[int, int, int], at: int) -> np.ndarray:
     """The mean of the 3×3 cells around each one."""
-    total = load(cells, at - line - 1, LANES)
-    for n in range(1, 9):
-        total += load(cells, at + (n // 3 - 1) * line + n % 3 - 1, LANES)
+    total = zeros(LANES)
+    for n in range(9):
+        total += load(cells, ring[n // 3] * _PLANES * cells.shape[2] + at + n % 3 - 1, LANES)
     return total * (1 / 9)
 
 
 @inlined
-def _normalise(cells: np.ndarray, rows: int, columns: int, out: np.ndarray, top: int, left: int) -> None:
-    plane, line = cells.shape[1] * cells.shape[2], cells.shape[2]
-    out_plane, out_line = out.shape[1] * out.shape[2], out.shape[2]
-    for row in range(rows):
-        for column in range(0, columns, LANES):
-            at, to = (row + 1) * line + column + 1, (top + row) * out_line + left + column
-            gain = 1 / (_nearby(cells, CHANNELS * plane + at, line) + _NOISE)
-            for k in range(_DIRECTIONS):
-                strength = sqrt(load(cells, k * plane + at, LANES) * gain + 1e-9)
-                store_first(out, to + k * out_plane, strength, columns - column)
-            at += _DIRECTIONS * plane
-            brighter = load(cells, at, LANES) - _nearby(cells, at, line)
-            store_first(out, to + _DIRECTIONS * out_plane, brighter * gain, columns - column)
+def _normalise(cells: np.ndarray, ring: tuple[int, int, int], columns: int, out: np.ndarray, to: int) -> None:
+    """Write one row of channels. `ring` has the slots of the rows above it, of itself and below it."""
+    line, plane = cells.shape[2], out.shape[1] * out.shape[2]
+    for column in range(0, columns, LANES):
+        at = ring[1] * _PLANES * line + column + 1
+        gain = 1 / (_nearby(cells, ring, CHANNELS * line + column + 1) + _NOISE)
+        for k in range(_DIRECTIONS):
+            strength = sqrt(load(cells, at + k * line, LANES) * gain + 1e-9)
+            store_first(out, to + k * plane + column, strength, columns - column)
+        brighter = load(cells, at + _DIRECTIONS * line, LANES)
+        brighter -= _nearby(cells, ring, _DIRECTIONS * line + column + 1)
+        store_first(out, to + _DIRECTIONS * plane + column, brighter * gain, columns - column)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from corrfd.jit import inlined, kernel
+from corrfd.jit import brief, inlined, kernel
 from corrfd.simd import (
     LANES,
     element,
@@ -24,7 +24,6 @@ from corrfd.simd import (
 )
 
 _REACH = 2 * LANES  # pixels of a row that `resample` reads at once
-_BAND = 32  # rows that it finishes before it goes on, so that they stay in the cache
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
@@ -66,7 +65,7 @@ def _halve(pixels: np.ndarray, table: np.ndarray) -> None:
                 )
 
 
-@kernel
+@brief
 def octave_for(step: float, count: int) -> int:
     """The octave to read for samples `step` pixels apart."""
     return min(max(int(math.log2(step) + 0.2), 0), count - 1)
@@ -81,25 +80,24 @@ def resample(
     rows, columns = out.shape
     left, top = x - 0.5 - (columns - 1) / 2 * step_x, y - 0.5 - (rows - 1) / 2 * step_y
     block = min(max(int((_REACH - 3) / abs(step_x)), 0) + 1, LANES)  # as many samples as one read covers
-    for band in range(0, rows, _BAND):
-        for column in range(0, columns, block):
-            first = left + column * step_x
-            base = min(max(int(min(first, first + (block - 1) * step_x)), 0), width - 1)
-            wanted = load(_LANE_NUMBERS, 0, LANES) * step_x + (first - base)
-            xs = minimum(maximum(wanted, 0), min(width - 1 - base, _REACH - 1))
-            before = floor(xs)
-            after, across = minimum(before + 1, _REACH - 1), xs - before
-            beside = minimum(floor(abs(wanted - xs) + 0.499), 1)  # 1 where a sample lies outside
-            for row in range(band, min(band + _BAND, rows)):
-                wanted_y = top + row * step_y
-                above = min(max(int(wanted_y), 0), height - 1)
-                at, down = start + above * width + base, min(max(wanted_y - above, 0), 1)
-                upper = load(pixels, at, _REACH)
-                line = upper + (load(pixels, at + width * (above < height - 1), _REACH) - upper) * down
-                a = pick(line, before)
-                value = maximum(a + (pick(line, after) - a) * across, 0)
-                value -= maximum(beside, not -0.5 <= wanted_y <= height - 0.5) * (value + value + 1)
-                store_first(out, row * columns + column, value, min(block, columns - column))
+    for column in range(0, columns, block):
+        first = left + column * step_x
+        base = min(max(int(min(first, first + (block - 1) * step_x)), 0), width - 1)
+        wanted = load(_LANE_NUMBERS, 0, LANES) * step_x + (first - base)
+        xs = minimum(maximum(wanted, 0), min(width - 1 - base, _REACH - 1))
+        before = floor(xs)
+        after, across = minimum(before + 1, _REACH - 1), xs - before
+        beside = minimum(floor(abs(wanted - xs) + 0.499), 1)  # 1 where a sample lies outside
+        for row in range(rows):
+            wanted_y = top + row * step_y
+            above = min(max(int(wanted_y), 0), height - 1)
+            at, down = start + above * width + base, min(max(wanted_y - above, 0), 1)
+            upper = load(pixels, at, _REACH)
+            line = upper + (load(pixels, at + width * (above < height - 1), _REACH) - upper) * down
+            a = pick(line, before)
+            value = maximum(a + (pick(line, after) - a) * across, 0)
+            value -= maximum(beside, not -0.5 <= wanted_y <= height - 0.5) * (value + value + 1)
+            store_first(out, row * columns + column, value, min(block, columns - column))
 
 
 @kernel

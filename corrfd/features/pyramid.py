@@ -1,12 +1,12 @@
 """A picture at every scale, as channels packed into one atlas so that they are correlated together."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from corrfd.boxes import Box
+from corrfd.features.atlas import pack_rectangles
 from corrfd.features.channels import CELL, CHANNELS, write_channels
 from corrfd.features.patches import Octaves, octave_for, resample
 from corrfd.images import check_size
@@ -15,6 +15,7 @@ from corrfd.simd import LANES, load, store
 
 LEVELS_PER_OCTAVE = 3
 _LARGEST_FACE = 1.3  # times the frame's shorter side
+_BAND = 32  # rows that are resized at once, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -59,56 +60,16 @@ def lay_out(
         step = face_height / face
         octave = octave_for(step, octave_count)
         covered = height >> octave << octave, width >> octave << octave
-        rows, columns = (max(round(length / step / CELL), 1) for length in covered)
-        check_size(columns * CELL, rows * CELL, f"enlarged for min_face={min_face:g}, the image")
+        rows, columns = max(round(covered[0] / step / CELL), 1), max(round(covered[1] / step / CELL), 1)
+        if not sizes:
+            check_size(columns * CELL, rows * CELL, f"enlarged for min_face={min_face:g}, the image")
         sizes.append((rows, columns))
         scales.append((covered[1] / columns, covered[0] / rows, face_height))
         octaves.append(octave)
         face_height *= 2 ** (1 / per_octave)
 
-    narrowest = math.ceil(sizes[0][1] / tile[1])
-    widths = {narrowest, narrowest + 1, round(narrowest * 1.7), round(narrowest * 2), round(narrowest * 2.5)}
-    packings = (_pack(sizes, count * tile[1], gap) for count in sorted(widths))
-    places, tiles = min(
-        ((places, _tiles(places, tile)) for places in packings), key=lambda pair: len(pair[1])
-    )
-    atlas = (
-        max(top + rows for top, _, rows, _ in places),
-        max(left + columns for _, left, _, columns in places),
-    )
-    return Layout(atlas, np.array(places), np.array(scales), np.array(octaves), np.array(sorted(tiles)))
-
-
-def _pack(sizes: list[tuple[int, int]], width: int, gap: tuple[int, int]) -> list[tuple[int, int, int, int]]:
-    """Put each rectangle at the highest free corner of a strip of this width."""
-    places: list[tuple[int, int, int, int]] = []
-    corners = [(0, 0)]
-    for rows, columns in sizes:
-        top, left = next(
-            (top, left)
-            for top, left in sorted(corners)
-            if left + columns <= width
-            and all(
-                top >= y + h + gap[0]
-                or y >= top + rows + gap[0]
-                or left >= x + w + gap[1]
-                or x >= left + columns + gap[1]
-                for y, x, h, w in places
-            )
-        )
-        places.append((top, left, rows, columns))
-        corners.remove((top, left))
-        corners += [(top, left + columns + gap[1]), (top + rows + gap[0], left), (top + rows + gap[0], 0)]
-    return places
-
-
-def _tiles(places: list[tuple[int, int, int, int]], tile: tuple[int, int]) -> set[tuple[int, int]]:
-    return {
-        (y, x)
-        for top, left, rows, columns in places
-        for y in range(top - top % tile[0], top + rows, tile[0])
-        for x in range(left - left % tile[1], left + columns, tile[1])
-    }
+    atlas, places, tiles = pack_rectangles(np.array(sizes), gap, tile)
+    return Layout(atlas, places, np.array(scales), np.array(octaves), tiles)
 
 
 def channel_atlas(octaves: Octaves, layout: Layout) -> np.ndarray:
@@ -124,8 +85,11 @@ def _fill(
 ) -> None:
     for level in range(len(places)):
         octave, height, width = table[octaves[level]], places[level, 2] * CELL, places[level, 3] * CELL
-        resized, grey = np.empty((height, width), np.float32), np.empty((height, width), np.uint8)
-        resample(pixels, octave, octave[2] / 2, octave[1] / 2, octave[2] / width, octave[1] / height, resized)
-        for at in range(0, grey.size, LANES):  # a cell has as many pixels as a vector has lanes
-            store(grey, at, load(resized, at, LANES) + 0.5)
+        grey, band = np.empty((height, width), np.uint8), np.empty((_BAND, width), np.float32)
+        across, down = octave[2] / width, octave[1] / height
+        for top in range(0, height, _BAND):
+            rows = min(_BAND, height - top)
+            resample(pixels, octave, octave[2] / 2, (top + rows / 2) * down, across, down, band[:rows])
+            for at in range(0, rows * width, LANES):  # a cell has as many pixels as a vector has lanes
+                store(grey, top * width + at, load(band, at, LANES) + 0.5)
         write_channels(grey, atlas, places[level, 0], places[level, 1])

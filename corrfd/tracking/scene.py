@@ -7,7 +7,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.fftw import transform
-from corrfd.jit import kernel
+from corrfd.jit import brief
 from corrfd.tracking.window import Picture
 
 _SIDE = 32
@@ -84,7 +84,7 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(fft.space[0].max()) / _SIDE**2
 
 
-@kernel
+@brief
 def _sketch(window: np.ndarray, least: float) -> np.ndarray | None:
     """How much brighter each block is than its four neighbours. None if the detail is below `least`."""
     thumbnail = np.empty((_SIDE, _SIDE), np.float32)

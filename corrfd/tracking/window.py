@@ -7,7 +7,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.images import to_grey
-from corrfd.jit import kernel
+from corrfd.jit import brief
 
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -53,7 +53,7 @@ def _span(start: float, length: float, samples: int, limit: int) -> slice:
     return slice(first, max(math.ceil(start + length) + 2 * stride, first + 1), stride)
 
 
-@kernel
+@brief
 def _scattered_grey(bgr: np.ndarray) -> np.ndarray:
     """OpenCV's conversion to the last bit, so that a colour frame and its grey give the same tracks."""
     rows, columns, _ = bgr.shape
