@@ -35,7 +35,8 @@ class Candidate:
 
 
 def _highest(surface: np.ndarray) -> tuple[int, int]:
-    return divmod(int(surface.argmax()), surface.shape[1])
+    row = int(surface.max(axis=1).argmax())  # a plain argmax would copy a surface that is a view
+    return row, int(surface[row].argmax())
 
 
 def by_psr(grey: np.ndarray, filters: Sequence[Filter]) -> list[Candidate]:
@@ -64,9 +65,9 @@ def by_ncc(grey: np.ndarray, filters: Sequence[Filter]) -> list[Candidate]:
         if geometry != (geometry := (member.stride, member.reach(TEMPLATE))):  # the poses of a size share it
             gain = _inverse_norms(*integrals, *geometry, ENERGY_FLOOR)
         k = member.stride
-        inner = np.s_[_BORDER // k :, _BORDER // k :]
         rows, columns = grey[::k, ::k].shape
-        surface = products[inner][:rows, :columns] * gain[inner][:rows, :columns]
+        products *= gain
+        surface = products[_BORDER // k :, _BORDER // k :][:rows, :columns]
         place = _highest(surface)
         candidates.append(Candidate(member, surface, *place, float(surface[place])))
     return candidates

@@ -96,7 +96,7 @@ class TeliModel:
             else:
                 fate = DUPLICATE if face.score >= threshold and face.score > 0 else self.method
             position, value = levels[-1].position(*place), float(candidate.surface[place])
-            ratio = peak_psr(candidate.surface, *place)
+            ratio = peak_psr(levels[-1].surfaces[pose], *place)
             peaks.append(Peak(position, level, pose, value, ratio, face.box, {self.method: face.score}, fate))
         top = min(2.5 * self.even_merit, 1.0) if self.method == "ncc" else _HIGH_CORRELATION
         return Trace(poses, levels, peaks, {"bank": 0.0, self.method: threshold}, (0.0, top))
