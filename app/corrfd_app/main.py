@@ -54,7 +54,10 @@ def run(source: str | None, settings: Settings, typed: Collection[str] = ()) -> 
 
 
 def keep_interface_prompt(window: "Window") -> None:
+    import cv2
+
     sys.setswitchinterval(_SWITCH_SECONDS)
+    cv2.setNumThreads(1)  # its workers spin between calls, on cores that the window's own threads need
 
     def freeze() -> None:
         """A full collection that walked all of Qt's and Numba's objects would stop every thread."""

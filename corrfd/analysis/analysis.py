@@ -3,15 +3,29 @@
 import threading
 from collections.abc import Callable
 from time import thread_time
+from typing import NamedTuple
 
-from corrfd.analysis.checkpoints import Checkpoints
+from corrfd.analysis.checkpoints import Checkpoint, Checkpoints
 from corrfd.analysis.cursor import Cursor
 from corrfd.analysis.log import TrackLog
+from corrfd.analysis.moment import Moment
 from corrfd.analysis.plan import Plan
 from corrfd.detection.detector import Detector
 from corrfd.sources import SeekableSource
+from corrfd.tracking.results import Event, Track
 
 _WAY_SECONDS = 0.1
+OFFER_REACH = 32
+"""How many frames ahead of the thread an offer is kept."""
+
+
+class _Offer(NamedTuple):
+    """A frame's results without its pictures, and the state after it."""
+
+    tracks: list[Track] | None
+    events: list[Event]
+    seconds: dict[str, float]
+    after: Checkpoint
 
 
 class Analysis:
@@ -50,6 +64,7 @@ class Analysis:
         self._thread: threading.Thread | None = None
         self._cancelled = threading.Event()
         self._giving_way = False
+        self._offers: dict[int, _Offer] = {}
         self._starting = threading.Lock()
 
     @property
@@ -83,8 +98,15 @@ class Analysis:
         self._cancelled.set()
 
     def give_way(self) -> None:
-        """Leave the processor to more urgent work for a moment, before the next frame."""
+        """Leave the processor to more urgent work for a moment, before the next frame not offered."""
         self._giving_way = True
+
+    def offer(self, moment: Moment, after: Checkpoint) -> None:
+        """Hand in an exact frame and the state after it, for the thread to take if it is close behind."""
+        index, reached = moment.frame.index, self.reached
+        if reached <= index < max(reached, self.first) + OFFER_REACH:
+            offer = _Offer(moment.tracks, moment.events, moment.seconds, after)
+            self._offers = {n: old for n, old in self._offers.items() if n >= reached} | {index: offer}
 
     def wait(self, timeout: float | None = None) -> None:
         if self._thread:
@@ -122,10 +144,16 @@ class Analysis:
         cursor.restore(self.checkpoints.last)
         checkpointed = thread_time()
         for frame in self.source.frames(max(cursor.next, self.first)):
-            pause, self._giving_way = _WAY_SECONDS * self._giving_way, False
+            pause = _WAY_SECONDS if self._giving_way and frame.index not in self._offers else 0
             if self._cancelled.wait(pause):
                 break
-            moment = cursor.advance(frame)
+            self._giving_way &= not pause
+            if offer := self._offers.get(frame.index):
+                cursor.restore(offer.after)
+                moment = Moment(frame, self.plan, offer.tracks, offer.events)
+                checkpointed -= sum(offer.seconds.values())  # a replay would take this long too
+            else:
+                moment = cursor.advance(frame)
             if frame.index < self.log.stop and not self.log.agrees_with(moment):
                 self._drop_log(frame.index)
             if frame.index >= self.log.stop:

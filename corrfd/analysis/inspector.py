@@ -37,7 +37,6 @@ class Inspector:
         """Bring the engine to the state before a frame. False if it was interrupted."""
         cursor, start = self._cursor, self._start(index)
         if not start.next <= cursor.next <= index:
-            self._remember()
             cursor.restore(start)
         for passed in range(max(cursor.next, self.analysis.first), index):
             if interrupted():
@@ -67,12 +66,14 @@ class Inspector:
         nearest = max((known for known in self._nearby if known <= index), default=-1)
         return self._nearby[nearest] if nearest > start.next else start
 
-    def _remember(self) -> None:
-        if self._cursor.next not in self._nearby:
+    def _remember(self) -> Checkpoint:
+        checkpoint = self._nearby.get(self._cursor.next)
+        if checkpoint is None:
             checkpoint = self._nearby[self._cursor.next] = self._cursor.checkpoint()
             self._nearby_bytes += checkpoint.nbytes
             while self._nearby_bytes > _NEARBY_BYTES or len(self._nearby) > 256:
                 self._nearby_bytes -= self._nearby.pop(next(iter(self._nearby))).nbytes
+        return checkpoint
 
     def _advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> Moment:
         self._remember()
@@ -81,4 +82,5 @@ class Inspector:
         # A frame that had to compile or plan says nothing about the next.
         seconds = min(thread_time() - started, 4 * self._frame_seconds)
         self._frame_seconds = max(0.8 * self._frame_seconds + 0.2 * seconds, 1e-3)
+        self.analysis.offer(moment, self._remember())
         return moment

@@ -44,4 +44,5 @@ def colourise(
     finite = surface[np.isfinite(surface)] if value_range is None else surface
     low, high = value_range or ((float(finite.min()), float(finite.max())) if finite.size else (0, 1))
     scaled = (surface.astype(np.float32) - low) * (255 / (high - low) if high > low else 0)
-    return colour_table(colour_map)[:, ::-1][np.nan_to_num(scaled + 0.5).clip(0, 255).astype(np.uint8)]
+    steps = np.fmin(np.fmax(scaled + 0.5, 0), 255).astype(np.uint8)  # unlike clip, these turn NaN into 0
+    return colour_table(colour_map)[:, ::-1].take(steps, axis=0)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corrfd
-from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.analysis import OFFER_REACH, Analysis
 from corrfd.analysis.checkpoints import START, Checkpoint, Checkpoints
+from corrfd.analysis.cursor import Cursor
 from corrfd.analysis.inspector import Inspector
 from corrfd.analysis.log import TrackLog
 from corrfd.analysis.plan import Plan, Seed
@@ -149,3 +150,15 @@ def test_events_are_found_both_ways(analysis):
     assert len(frames) >= 2
     assert [analysis.log.event_after(frame) for frame in frames] == [*frames[1:], None]
     assert [analysis.log.event_before(frame) for frame in frames] == [None, *frames[:-1]]
+
+
+@pytest.mark.parametrize("watched", [range(20), range(5, 12), range(COUNT - 5, COUNT)])
+def test_frames_that_were_watched_are_not_tracked_again(source, straight, watched, monkeypatch):
+    analysis = Analysis(source, Plan())
+    inspector = Inspector(analysis)
+    for index in watched:
+        inspector.exact(source.read(index))
+    tracked, advance = [], Cursor.advance
+    monkeypatch.setattr(Cursor, "advance", lambda self, f: tracked.append(f.index) or advance(self, f))
+    assert all_tracks(finished(analysis)) == [tracks for tracks, *_ in straight]
+    assert tracked == list(range(min(watched.stop, OFFER_REACH), COUNT))

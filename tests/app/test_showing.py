@@ -16,6 +16,7 @@ from corrfd_app.actions import ACTIONS
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.playback.desk import Shown
 from corrfd_app.widgets.painting import pixels_of
+from corrfd_app.widgets.panel import scrolling
 from corrfd_app.widgets.relief import NO_OPENGL
 from corrfd_app.window import Window
 from scene import SIZE
@@ -141,3 +142,17 @@ def test_settings_options_and_docks_are_remembered(paused):
     again.shut_down()
     assert state == (Settings(threshold=0.8), paused.window.display.options, False)
     assert light
+
+
+def test_a_panel_keeps_its_width_whether_or_not_it_scrolls(qtbot):
+    content = QLabel()
+    content.setMinimumHeight(300)
+    area = scrolling(content)
+    qtbot.addWidget(area)
+    area.show()
+    seen = []
+    for height in (400, 200, 400):
+        area.resize(200, height)
+        qtbot.waitUntil(lambda height=height: content.height() == max(height - 2 * area.frameWidth(), 300))
+        seen.append((content.width(), area.verticalScrollBar().isEnabled()))
+    assert seen == [(seen[0][0], scrolls) for scrolls in (False, True, False)]

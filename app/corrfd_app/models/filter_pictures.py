@@ -1,9 +1,13 @@
 """A filter of one or many channels as one picture, and as a spectrum."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
 from corrfd_app import engine
+
+_DIRECTIONS = np.array([wave(np.arange(8) * np.pi / 4) for wave in (np.cos, np.sin)], np.float32)
 
 
 def portrait(filter: np.ndarray) -> np.ndarray:
@@ -15,15 +19,22 @@ def portrait(filter: np.ndarray) -> np.ndarray:
     if len(filter) != len(engine.NAMES):
         return signed(filter.sum(axis=0))
     _, rows, columns = filter.shape
-    angles = np.arange(len(filter) - 1) * np.pi / 4
-    across, down = (np.tensordot(wave(angles), filter[:-1], 1) for wave in (np.cos, np.sin))
-    shape = 2 * rows, 2 * columns  # padded, so that opposite edges do not meet
-    u, v = np.fft.rfftfreq(shape[1])[None], np.fft.fftfreq(shape[0])[:, None]
+    across, down = (_DIRECTIONS @ filter[:-1].reshape(len(filter) - 1, -1)).reshape(2, rows, columns)
+    (v, waves_down, slopes_down), (u, waves_across, slopes_across) = _cosines(rows), _cosines(columns)
     # Least-squares integration. The constant damps the broad shading, which the weights say little about.
-    spectrum = (
-        -1j * (u * np.fft.rfft2(across, shape) + v * np.fft.rfft2(down, shape)) / (u * u + v * v + 0.01)
-    )
-    return signed(signed(np.fft.irfft2(spectrum, shape)[:rows, :columns]) + 0.5 * signed(filter[-1]))
+    amplitudes = waves_down @ across @ slopes_across.T + slopes_down @ down @ waves_across.T
+    amplitudes /= u**2 + v[:, None] ** 2 + 0.01
+    return signed(signed(waves_down.T @ amplitudes @ waves_across) + 0.5 * signed(filter[-1]))
+
+
+@cache
+def _cosines(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The frequencies of the cosine transform, its waves as rows, and their slopes over 2π."""
+    frequencies = np.arange(length) / (2 * length)
+    phases = 2 * np.pi * np.outer(frequencies, np.arange(length) + 0.5)
+    waves = np.cos(phases)
+    waves[0] /= 2**0.5
+    return frequencies, waves, -frequencies[:, None] * np.sin(phases)
 
 
 def spectrum(filter: np.ndarray, side: int = 48) -> np.ndarray:
@@ -41,5 +52,5 @@ def signed(values: np.ndarray) -> np.ndarray:
 def as_grey(values: np.ndarray) -> np.ndarray:
     """From -1 to 1 as uint8, with small pictures enlarged smoothly."""
     factor = max(64 // max(values.shape), 1)
-    large = cv2.resize(values.astype(np.float32), None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
-    return (large * 127.5 + 127.5).clip(0, 255).astype(np.uint8)
+    grey = cv2.convertScaleAbs(values, alpha=127.5, beta=127.5)
+    return cv2.resize(grey, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.analysis import OFFER_REACH, Analysis
 from corrfd.analysis.inspector import Inspector
 from corrfd.analysis.moment import Moment
 from corrfd.errors import CorrfdError, SourceError
@@ -134,7 +134,9 @@ class Review:
             self._index = index
             return
         early = (moment.frame.time - clock.now()) / wish.speed
-        if early < 0 and self.analysis.reached > index + source.fps * wish.speed:
+        # At its own pace, playback tracks for the analysis too. Faster, it skips frames and needs that ahead.
+        lead = -OFFER_REACH // 2 if moment.exact and wish.speed <= 1 else source.fps * wish.speed
+        if early < 0 and self.analysis.reached > index + lead:
             self.analysis.give_way()
         if not self._desk.wait(wish, early):
             self._publish(moment)

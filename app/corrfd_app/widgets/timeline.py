@@ -36,6 +36,7 @@ class Timeline(Panel):
         self._scroll.hide()
         self._scroll.valueChanged.connect(self.refresh)
         self.setMinimumHeight(5 * self.fontMetrics().height())
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Timeline")
         self.setToolTip(
             "Drag to scrub, with Shift to choose a loop. The wheel zooms.\n"

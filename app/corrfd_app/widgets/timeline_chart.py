@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPalette, QPen, QPolygonF
 
@@ -31,7 +33,7 @@ class Chart:
     start: int
     stop: int
 
-    @property
+    @cached_property
     def ruler(self) -> QRectF:
         return QRectF(3.2 * self.line, 0, max(self.width - 4.2 * self.line, 1), 1.5 * self.line)
 
@@ -77,9 +79,8 @@ def paint_chart(
         bottom, height = chart.curves.bottom(), chart.curves.height()
         for part in lane.curve:
             heights = bottom - height * (part[:, 1] / top).clip(0, 1)
-            painter.drawPolyline(
-                QPolygonF(list(map(QPointF, map(chart.x, part[:, 0].tolist()), heights.tolist())))
-            )
+            xs = np.interp(part[:, 0], (chart.start, chart.stop), (chart.ruler.left(), chart.ruler.right()))
+            painter.drawPolyline(list(map(QPointF, xs.tolist(), heights.tolist())))
 
 
 def _paint_ruler(painter: QPainter, palette: QPalette, chart: Chart) -> None:
