@@ -2,7 +2,9 @@
 
     python contestants.py NAME JOB.npz RESULT.json [YUNET.onnx]
 
-A job holds BGR frames in order and, for a tracker, the first `box`. Only NumPy and cv2 are assumed.
+A job holds BGR frames in order and, for a tracker, the first `box`. Only NumPy and cv2 are assumed. Before
+each turn of a few frames it prints a line and waits for one, so that all contestants meet the same load on
+the machine.
 """
 
 import json
@@ -11,6 +13,8 @@ import time
 
 import cv2
 import numpy as np
+
+TURN = 25
 
 
 def corrfd_detector(model="faces"):
@@ -134,7 +138,9 @@ def main(name, job_path, result_path, *_):
         warm(frame(key))
     run, read = CONTESTANTS[name](*start)
     seconds, found = [], []
-    for key in frames:
+    for n, key in enumerate(frames):
+        if n % TURN == 0:
+            input("ready\n")
         image = frame(key)
         started = time.perf_counter()
         result = run(image)

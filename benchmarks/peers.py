@@ -34,7 +34,7 @@ YARDSTICK, DLIB = "BlazeFace, full range", "dlib correlation_tracker"
 class Arena:
     def __init__(self, options, scratch):
         self.options = options
-        self.job, self.result = scratch / "job.npz", scratch / "result.json"
+        self.scratch = scratch
 
     def python_for(self, name):
         if name.startswith("corrfd"):
@@ -47,24 +47,30 @@ class Arena:
             (folder / "ready").touch()
         return folder / "bin/python"
 
+    def enter(self, name):
+        files = (self.scratch / file for file in ("job.npz", f"{name}.json"))
+        command = [self.python_for(name), HERE / "contestants.py", name, *files, self.options.yunet]
+        with (self.scratch / f"{name}.log").open("w") as log:
+            return subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, bufsize=0
+            )
+
     def race(self, names, frames, **start):
         """For each name, its rows on every frame and its milliseconds, each the median over the rounds."""
-        np.savez(self.job, *frames, **start)
+        np.savez(self.scratch / "job.npz", *frames, **start)
         rounds = {name: [] for name in names}
         for _ in range(self.options.rounds):
-            for name in names:
-                command = [
-                    self.python_for(name),
-                    HERE / "contestants.py",
-                    name,
-                    self.job,
-                    self.result,
-                    self.options.yunet,
+            runners = {name: self.enter(name) for name in names}
+            waiting = [runner for runner in runners.values() if runner.stdout.readline()]
+            while waiting:
+                waiting = [
+                    runner for runner in waiting if runner.stdin.write(b"\n") and runner.stdout.readline()
                 ]
-                done = subprocess.run(command, capture_output=True, text=True)
-                if done.returncode:
-                    sys.exit(f"{name} failed:\n{done.stderr}")
-                rounds[name].append(json.loads(self.result.read_text()))
+            for name, runner in runners.items():
+                runner.communicate()
+                if runner.returncode:
+                    sys.exit(f"{name} failed:\n{(self.scratch / f'{name}.log').read_text()}")
+                rounds[name].append(json.loads((self.scratch / f"{name}.json").read_text()))
         return {
             name: (runs[0]["found"], 1000 * np.median([r["seconds"] for r in runs], axis=0))
             for name, runs in rounds.items()
