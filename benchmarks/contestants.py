@@ -93,7 +93,7 @@ def dlib_tracker(image, box):
     import dlib
 
     tracker, (x, y, w, h) = dlib.correlation_tracker(), box
-    tracker.start_track(image, dlib.drectangle(x, y, x + w - 1, y + h - 1))
+    tracker.start_track(image, dlib.drectangle(x, y, x + w, y + h))  # its AUC is 0.05 lower with 1 less
 
     def read(*_):
         r = tracker.get_position()

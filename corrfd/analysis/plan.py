@@ -32,6 +32,5 @@ class Plan:
 
     def detector_after(self, old: "Plan", detector: Detector) -> Detector:
         """This plan's detector, given that of an older one. A model is not loaded twice."""
-        s = self.settings
-        model = detector.model if s.model == old.settings.model else s.model
-        return Detector(model, s.min_face, s.threshold, verify=s.verify, region=s.region)
+        same = self.settings.model == old.settings.model
+        return Detector.from_settings(self.settings, detector.model if same else None)

@@ -73,7 +73,7 @@ def evaluate(
     gt.txt or its folder (IDF1). A folder of COCO or OTB folders is scored one by one.
     """
     from corrfd.evaluation.tracking import OTB_LABELS, evaluate_mot, mot_labels, otb_sequences
-    from corrfd.training.dataset import label_sets
+    from corrfd.labels.sets import label_sets
 
     settings = checked_settings(options)
 
@@ -136,7 +136,8 @@ def _images(
     from corrfd.evaluation.sheets import error_sheet, recall_curve
     from corrfd.export import save_snapshot
     from corrfd.files import check_output
-    from corrfd.training.dataset import read_labels, set_aside
+    from corrfd.labels.sets import read_labels
+    from corrfd.training.dataset import set_aside
 
     name = file.resolve().parent.name if file.name == "labels.json" else file.stem
     images = [image for image in read_labels(file) if not only_aside or set_aside(image)]

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from corrfd.cli.status import CLOSED_PIPE, FAILED, INTERRUPTED, say
+from corrfd.cli.status import CLOSED_PIPE, FAILED, INCOMPLETE, INTERRUPTED, say
 from corrfd.errors import CorrfdError
 
 # Each command is the function of its module's name.
@@ -50,7 +50,10 @@ def program() -> None:
 
 
 class _Warnings(logging.Handler):
+    damage = False
+
     def emit(self, record: logging.LogRecord) -> None:
+        self.damage |= hasattr(record, "damage")
         say(record.getMessage())
 
 
@@ -60,7 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     log, handler = logging.getLogger("corrfd"), _Warnings(logging.WARNING)
     log.addHandler(handler)
     try:
-        sys.exit(_run(list(sys.argv[1:] if arguments is None else arguments)))
+        arguments = list(sys.argv[1:] if arguments is None else arguments)
+        status = _run(arguments)
+        sys.exit(status or INCOMPLETE * (handler.damage and arguments[0] in ("train", "eval")))
     finally:
         log.removeHandler(handler)
 

@@ -62,7 +62,7 @@ def train(
     """
     from corrfd.detection.model import save_model
     from corrfd.files import check_output, protect_inputs
-    from corrfd.training.dataset import label_sets
+    from corrfd.labels.sets import label_sets
 
     if design is None:
         from corrfd.training.camera import train_for_camera

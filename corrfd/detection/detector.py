@@ -45,8 +45,9 @@ class Detector:
         self.model = model
 
     @classmethod
-    def from_settings(cls, s: Settings) -> Self:
-        return cls(s.model, s.min_face, s.threshold, verify=s.verify, region=s.region)
+    def from_settings(cls, s: Settings, loaded: Model | None = None) -> Self:
+        """`loaded` is the settings' model, if it is at hand."""
+        return cls(loaded or s.model, s.min_face, s.threshold, verify=s.verify, region=s.region)
 
     def detect(self, image: np.ndarray) -> list[Face]:
         """The faces in a uint8 grey, BGR or BGRA image, by falling score."""

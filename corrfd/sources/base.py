@@ -72,7 +72,7 @@ class Source(ABC):
         if problem not in self._reported:
             self._reported.add(problem)
             self.problems.append(problem)
-            log.warning("%s", problem)
+            log.warning("%s", problem, extra={"damage": True})
 
 
 class SeekableSource(Source):
@@ -91,15 +91,21 @@ class SeekableSource(Source):
         Raises IndexError outside the source, and `SourceError` for a frame that cannot be decoded.
         """
 
+    def read_or_report(self, index: int) -> Frame | None:
+        """Like `read`, but a frame that cannot be decoded gives None and a line in `problems`."""
+        try:
+            return self.read(index)
+        except SourceError as error:
+            self._report(str(error))
+            return None
+
     def frames(self, start: int = 0) -> Iterator[Frame]:
         """The frames from number `start` on. Each call has a position of its own."""
         for index in range(start, self.frame_count or 0):
             if self._closed.is_set():
                 return
-            try:
-                yield self.read(index)
-            except SourceError as error:
-                self._report(str(error))
+            if frame := self.read_or_report(index):
+                yield frame
 
     def index_at(self, seconds: float) -> int:
         """The number of the frame that shows at this time: the first or last, if it lies outside."""

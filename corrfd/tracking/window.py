@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from corrfd.boxes import Box
-from corrfd.images import to_grey
+from corrfd.images import check_size, to_grey
 from corrfd.jit import brief
 
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -22,6 +22,7 @@ class Picture:
         self._image = image if colour and image.dtype == np.uint8 and image.size else to_grey(image)
         self.size = image.shape[1], image.shape[0]
         """Width and height."""
+        check_size(*self.size)
 
     def window(self, extent: Box, side: int) -> np.ndarray:
         """`extent` as (side, side) uint8. Beyond the frame, its edge repeats."""

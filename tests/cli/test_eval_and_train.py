@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import pytest
 
 
@@ -63,3 +64,15 @@ def test_train_lists_the_designs_and_never_replaces_its_input(corrfd, demo_label
     assert (
         "is the input" in corrfd("train", labels, "--design", "mosse", "-o", labels, "--overwrite").errors[0]
     )
+
+
+def test_eval_on_a_damaged_video_gives_its_figures_and_says_so(corrfd, scene):
+    Path("walk/img").mkdir(parents=True)
+    for number, image in enumerate(scene[:4], 1):
+        cv2.imwrite(f"walk/img/{number}.png", image)
+    Path("walk/gt.txt").write_text("".join(f"{frame},1,10,10,20,20,1,1,1\n" for frame in range(1, 5)))
+    assert corrfd("eval", "walk").status == 0
+    Path("walk/img/3.png").write_bytes(b"nonsense")
+    result = corrfd("eval", "walk", "--json")
+    assert (result.status, len(result.lines)) == (3, 1)
+    assert "3.png" in result.errors[0]

@@ -56,8 +56,9 @@ class BankPanel(Panel):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             winner = find_summit(trace)
             outline(painter, self.cell(trace, winner.level, winner.filter), WARNING, 2.5)
-            if focus.level is not None and focus.filter is not None:
-                chosen = self.cell(trace, focus.level, focus.filter).adjusted(-1, -1, 1, 1)
+            row, column = focus.level, focus.filter  # they may have been chosen under another model
+            if row in range(len(trace.levels)) and column in range(len(trace.filter_names)):
+                chosen = self.cell(trace, row or 0, column or 0).adjusted(-1, -1, 1, 1)
                 outline(painter, chosen, self.palette().highlight().color(), 2, Qt.PenStyle.DashLine)
             name, height = trace.filter_names[winner.filter], trace.levels[winner.level].face_height
             painter.setFont(self.font())

@@ -8,13 +8,13 @@ import numpy as np
 from corrfd.boxes import iou
 from corrfd.detection.detector import Detector
 from corrfd.detection.places import to_boxes, to_places
-from corrfd.errors import InputError, SourceError
+from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.labels import read_mot
+from corrfd.labels.sets import label_sets, labels_within, read_labels
 from corrfd.sources import SeekableSource, read_image
 from corrfd.training.camera.samples import Sample, frames_of, frames_to_keep, spread
 from corrfd.training.corpus import Report
-from corrfd.training.dataset import label_sets, read_labels
 
 _NEAR, _ALIKE = 0.2, 0.6  # IoU of a label with a detection: on the same head, and drawn the same way
 _FEWEST_ON_FACES = 0.15
@@ -23,7 +23,7 @@ _FEWEST_ON_FACES = 0.15
 def is_coco(source: str | os.PathLike[str]) -> bool:
     path = Path(source)
     if os.path.isdir(path):
-        return any(path.glob("labels.json")) or any(path.glob("*/labels.json"))
+        return bool(labels_within(path))
     return path.suffix.lower() == ".json"
 
 
@@ -63,13 +63,15 @@ def mot_samples(
     for done, index in enumerate(chosen.tolist()):
         report("reading frames", done, len(chosen))
         try:
-            grey = to_grey(source.read(index).image)
+            frame = source.read_or_report(index)
         except IndexError:
             raise InputError(f"{path} labels frame {index + 1}, but {source.name} ends before it") from None
-        except SourceError:
-            continue  # a damaged frame
+        if frame is None:
+            continue
         rows = slice(*np.searchsorted(labels.frames, (index, index + 1)))
-        samples.append(Sample(grey, labels.boxes[rows], labels.ignored[rows], labels.ids[rows]))
+        samples.append(
+            Sample(to_grey(frame.image), labels.boxes[rows], labels.ignored[rows], labels.ids[rows])
+        )
     return samples
 
 

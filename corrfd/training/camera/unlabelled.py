@@ -11,7 +11,6 @@ import numpy as np
 
 from corrfd.boxes import Box, iou
 from corrfd.detection.detector import Detector
-from corrfd.errors import SourceError
 from corrfd.images import to_grey
 from corrfd.settings import SMALLEST_FACE, Settings
 from corrfd.sources import Frame, SeekableSource
@@ -95,9 +94,7 @@ def _clips(
         index, end, left = total * span // spans, total * (span + 1) // spans, length
         while index < end and left:
             report("following faces", index, total)
-            try:
-                frame = source.read(index)
-            except SourceError:  # a damaged frame
+            if (frame := source.read_or_report(index)) is None:
                 index += 1
                 continue
             if spans > 1 and left == length and not detector.search(frame.image, threshold=_SURE).faces:
