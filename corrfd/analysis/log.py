@@ -17,6 +17,7 @@ TRACK = np.dtype(
 )
 EVENT = np.dtype([("frame", "<i8"), ("id", "<i8"), ("box", "<f8", 4), ("kind", "<i8")])
 _NO_EYES = (np.nan,) * 4
+_SLACK = 0.05  # of a box's height: last bits differ between processors, and rounding to 8 bits enlarges them
 
 
 class _Table:
@@ -113,13 +114,13 @@ class TrackLog:
         return [Event("end", int(row["id"]), Box(*row["box"].tolist())) for row in backwards[latest[~ended]]]
 
     def agrees_with(self, moment: Moment) -> bool:
-        """Whether a frame was logged like this, but for the last bits, which depend on FFTW's plans."""
+        """Whether a frame was logged like this, as nearly as another processor would repeat it."""
         index, tracks = moment.frame.index, moment.tracks or []
-        logged = between(self.tracks, index, index + 1)
+        logged, boxes = between(self.tracks, index, index + 1), np.reshape([t.box for t in tracks], (-1, 4))
         return (
             between(self.frames, index, index + 1)["size"].tolist() == [list(moment.size)]
             and logged["id"].tolist() == [track.id for track in tracks]
-            and (not tracks or np.allclose(logged["box"], [track.box for track in tracks], rtol=0, atol=0.01))
+            and bool((abs(logged["box"] - boxes) <= _SLACK * boxes[:, 3:]).all())
         )
 
     def event_after(self, index: int) -> int | None:

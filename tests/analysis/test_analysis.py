@@ -134,6 +134,14 @@ def test_a_wrong_log_is_replaced_from_where_it_goes_wrong(analysis, source):
     assert checked.diverged == 10
 
 
+def test_a_log_from_another_processor_is_kept(analysis, source):
+    tracks = analysis.log.tracks.copy()
+    tracks["box"] += 0.024 * tracks["box"][:, 3:]  # the most seen between AVX2 and AVX-512
+    checked = finished(Analysis(source, Plan(), TrackLog(analysis.log.frames, tracks, analysis.log.events)))
+    assert checked.diverged is None
+    assert np.array_equal(checked.log.tracks["box"], tracks["box"])
+
+
 @given(st.lists(st.integers(0, 300_000), min_size=1, max_size=200), st.integers(0, 2000))
 def test_checkpoints_keep_to_their_budget(sizes, index):
     checkpoints = Checkpoints(budget=2_000_000)

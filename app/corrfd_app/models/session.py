@@ -223,7 +223,7 @@ class Session(QObject):
             if diverged is not None:
                 self.say(
                     f"The saved tracks no longer match from frame {diverged:,}, so they are being made anew. "
-                    "The video or the model has changed."
+                    "The video, the model or the computer has changed."
                 )
         self.ticked.emit()
 
