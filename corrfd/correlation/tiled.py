@@ -6,6 +6,7 @@ so the two never mix, and FFTW's complex transform takes about as long as one re
 """
 
 import numpy as np
+import pyfftw
 
 from corrfd.correlation.fftw import complex_transform
 from corrfd.jit import brief, inlined
@@ -45,7 +46,7 @@ class Correlator:
             spectrum[:] = transform.data
         # Laid out in the order that `_multiply` reads: vector of frequencies, filter, channel.
         by_vector = spectra.view(np.float32).reshape(count, depth, -1, LANES).transpose(2, 0, 1, 3)
-        self._spectra = np.ascontiguousarray(by_vector)
+        self._spectra = pyfftw.byte_align(np.ascontiguousarray(by_vector), n=64)
 
     def __call__(self, picture: np.ndarray, corners: np.ndarray | None = None) -> np.ndarray:
         """The (K, H, W) surfaces of a (C, H, W) float32 picture, which is taken as zero outside.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corrfd.detection.places import ordering
 from corrfd.jit import brief
 
 _FIELDS = 5  # x, y, size, the first stage's logit, frames left
@@ -47,11 +48,19 @@ def recall(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> tuple[
     return matched, older[:count]
 
 
-def remember(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """The memory with these rejections added."""
-    if not len(places):
-        return memory
-    new = np.empty((len(places), _FIELDS), np.float32)
-    new[:, :3], new[:, 3], new[:, 4] = places[:, :3], logits, _FRAMES + np.arange(len(places)) % _FRAMES
-    both = np.concatenate([memory, new])
-    return both[both[:, 0].argsort(kind="stable")]
+@brief
+def remember(memory: np.ndarray, places: np.ndarray, logits: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """The memory with the rejections of these peaks added."""
+    old = len(memory)
+    xs, both = np.empty(old + len(peaks)), np.empty((old + len(peaks), _FIELDS), np.float32)
+    for n in range(len(xs)):
+        xs[n] = memory[n, 0] if n < old else places[peaks[n - old], 0]
+    for row, n in enumerate(ordering(xs)):
+        if n < old:
+            for field in range(_FIELDS):
+                both[row, field] = memory[n, field]
+        else:
+            for field in range(3):
+                both[row, field] = places[peaks[n - old], field]
+            both[row, 3], both[row, 4] = logits[peaks[n - old]], _FRAMES + (n - old) % _FRAMES
+    return both

@@ -55,7 +55,7 @@ def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment
         earlier[n], latest[row, column] = latest[row, column], n
 
     settled, kept, found = np.zeros(count, np.bool_), np.empty(count, np.int64), 0
-    for i in _ordering(falling):
+    for i in ordering(falling):
         if settled[i]:
             continue
         kept[found] = i
@@ -86,7 +86,7 @@ def _square(position: float, side: int) -> int:
 
 
 @brief
-def _ordering(keys: np.ndarray) -> np.ndarray:
+def ordering(keys: np.ndarray) -> np.ndarray:
     """A stable argsort. Numba's own takes several times as long to compile."""
     count = len(keys)
     order, merged, run = np.arange(count), np.empty(count, np.int64), 1

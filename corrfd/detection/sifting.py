@@ -58,7 +58,5 @@ def sift(
     for n in range(1, len(stages)):
         alive = run(n, alive)
     limits = np.array([stage.threshold for stage in stages[1:-1]] + [hopeless])
-    clutter = (logits[1:, first] < limits[:, None]).any(axis=0)
-    return Sifting(
-        places, logits, alive, skipped, remember(memory, first_places[clutter], first_logits[clutter])
-    )
+    clutter = np.flatnonzero((logits[1:, first] < limits[:, None]).any(axis=0))
+    return Sifting(places, logits, alive, skipped, remember(memory, first_places, first_logits, clutter))
