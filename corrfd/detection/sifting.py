@@ -11,7 +11,7 @@ from corrfd.detection.memory import NOTHING, recall, remember, within_faces
 from corrfd.detection.results import EXPLAINED, REMEMBERED
 from corrfd.detection.verifier import Stage, judge
 
-_SECOND_LOOK = 0.6  # a stage with the same net as the one before it contributes this share of the box
+_SECOND_LOOK = 0.6  # the share of the box that such a stage contributes
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def sift(
         outputs = stage.look(bank, scan, peaks, places)
         if not stage.span:
             places[:, :2] = scan.centres  # where the windows were
-        weight = _SECOND_LOOK if n and stage.network is stages[n - 1].network else 1.0
+        weight = _SECOND_LOOK if stage.is_second_look else 1.0
         rules = float(stage.span), stage.threshold, stage.overlap, stage.carry, weight
         return judge(outputs, peaks, places, logits[n - 1] if n else scan.values, logits[n], rules)
 

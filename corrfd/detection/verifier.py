@@ -28,6 +28,11 @@ class Stage:
     carry: float = 0.0
     """The share of this stage's logit that is the stage before's; the rest is its own net's."""
 
+    @property
+    def is_second_look(self) -> bool:
+        """Whether its verdict counts for no more than those before it, with which it is averaged."""
+        return self.carry >= 0.5
+
     def look(self, bank: Bank, scan: Scan, peaks: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The net's outputs for these peaks of a scan, whose present places are `places[peaks]`."""
         if len(peaks) > _CHUNK:

@@ -41,7 +41,7 @@ STAGES = (
             0,
             ((1, 1, 64), (1, 1, 32)),
             Jitter(0.045, 0.03, 0.1),
-            8000,
+            30000,
             384,
             strength=0.35,
             rate=8e-3,
@@ -57,13 +57,13 @@ STAGES = (
             1.55,
             ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (2, 1, 64)),
             Jitter(0.035, 0.05, 0.13),
-            16000,
+            70000,
             256,
             strength=0.45,
             rate=7e-3,
             decay=0.05,
         ),
-        visits=1.5,
+        visits=2,
         overlap=0.5,
         peaks_per_cell=0.004,
     ),
@@ -80,6 +80,22 @@ STAGES = (
             decay=0.05,
         ),
         visits=3,
+        overlap=0.45,
+        peaks_per_cell=0.002,
+    ),
+    StagePlan(
+        NetPlan(
+            "wide net",
+            56,
+            2.1,
+            ((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (3, 1, 128), (3, 1, 128)),
+            Jitter(0.045, 0.08),
+            48000,
+            strength=0.8,
+            rate=5e-3,
+            decay=0.05,
+        ),
+        visits=2,
         overlap=0.45,
         peaks_per_cell=2e-4,
     ),
@@ -98,7 +114,7 @@ EYES = NetPlan(
 )
 # The finished model is stricter than training was. These trade recall for time, and need no retraining.
 BANK_PEAKS_PER_CELL = 0.02
-BUDGET = ((0.0, 0.65, 5e-3), (0.3, 0.55, 8e-4), (0.15, 0.45, 1.5e-4))  # carry, overlap, clutter per cell
+BUDGET = ((0.0, 0.75, 5.5e-3), (0.3, 0.65, 1e-3), (0.15, 0.45, 1e-4))  # carry, overlap, clutter per cell
 
 
 def train_cascade(
@@ -181,15 +197,19 @@ def add_stage(
 
 
 def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Cascade:
-    """Set the thresholds by the budget, and add the second look."""
+    """Set the thresholds by the budget. The last three verdicts count alike, the last on the mirror image."""
     bank = model.bank
     threshold = _probe(Cascade(bank), corpus, rng, report).threshold(BANK_PEAKS_PER_CELL)
     result = Cascade(bank.with_threshold(threshold))
-    for stage, (carry, overlap, clutter) in zip(model.stages, BUDGET, strict=True):
+    *sieves, wide = model.stages
+    for stage, (carry, overlap, clutter) in zip(sieves, BUDGET, strict=True):
         result = _admit(result, replace(stage, carry=carry, overlap=overlap), clutter, corpus, rng, report)
-    last = result.stages[-1]
-    second_look = Stage("second look", last.network, -last.span, carry=0.5)
-    return replace(result, stages=(*result.stages, second_look), eyes=model.eyes)
+    large = sieves[-1]
+    looks = (
+        Stage(wide.name, wide.network, wide.span, carry=1 / 2),
+        Stage("second look", large.network, -large.span, carry=2 / 3),
+    )
+    return replace(result, stages=(*result.stages, *looks), eyes=model.eyes)
 
 
 def _probe(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Mined:

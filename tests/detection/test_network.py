@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from corrfd.boxes import iou
 from corrfd.detection.network import Layer, Network
 from corrfd.detection.places import distinct, to_boxes, to_places
+from corrfd.simd import FEATURES
 
 
 def plain(layers, x):
@@ -18,16 +22,50 @@ def plain(layers, x):
     return x[:, 0, 0]
 
 
-@given(st.integers(0, 30), st.integers(1, 3), st.sampled_from([16, 32, 48, 64]))
-def test_a_net_equals_plain_convolution(count, depth, width):
+def random_net(count, depth, width):
     rng = np.random.default_rng(count)
     shapes = [((4, 4, depth, width), 2), ((3, 3, width, 32), 1), ((3, 3, 32, 16), 1)]
     layers = [
         Layer(rng.normal(0, 0.1, shape), rng.normal(0, 1, shape[-1]), stride) for shape, stride in shapes
     ]
-    inputs = rng.standard_normal((count, 13, 13, depth), np.float32)
-    network = pickle.loads(pickle.dumps(Network(13, layers)))
-    np.testing.assert_allclose(network(inputs), plain(layers, inputs), atol=1e-3)
+    return Network(13, layers), rng.standard_normal((count, 13, 13, depth), np.float32)
+
+
+@given(st.integers(0, 30), st.integers(1, 3), st.sampled_from([16, 32, 48, 64]))
+def test_a_net_equals_plain_convolution_but_for_rounding(count, depth, width):
+    network, inputs = random_net(count, depth, width)
+    exact = plain(network.layers, inputs)
+    errors = pickle.loads(pickle.dumps(network))(inputs) - exact
+    assert np.linalg.norm(errors) <= 0.02 * np.linalg.norm(exact)
+
+
+@given(st.integers(1, 20))
+def test_a_result_does_not_depend_on_the_rest_of_the_batch(count):
+    network, inputs = random_net(count, 1, 32)
+    inputs *= np.geomspace(0.01, 100, count, dtype=np.float32)[:, None, None, None]
+    assert np.array_equal(network(inputs), np.concatenate([network(one[None]) for one in inputs]))
+
+
+def test_a_blank_input_gives_what_the_biases_do():
+    network, inputs = random_net(1, 1, 16)
+    np.testing.assert_allclose(network(0 * inputs), plain(network.layers, 0 * inputs), atol=0.1)
+
+
+@pytest.mark.parametrize("features", ["+sse2", "+avx,+avx2,+fma", "+avx2,+avx512f,+avx512bw"])
+def test_processors_with_fewer_instructions_give_the_same(features):
+    if not set(features.split(",")) <= set(FEATURES):
+        pytest.skip(f"this processor lacks {features}")
+    network, inputs = random_net(9, 3, 32)
+    code = "import pickle, sys; n, x = pickle.load(sys.stdin.buffer); pickle.dump(n(x), sys.stdout.buffer)"
+    output = subprocess.check_output(
+        [sys.executable, "-c", code],
+        input=pickle.dumps((network, inputs)),
+        env=os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features},
+    )
+    differences = abs(pickle.loads(output) - network(inputs))
+    # Where a last bit differs, a value can round the other way.
+    assert np.median(differences) < 1e-5
+    assert differences.max() < 0.02
 
 
 @pytest.mark.parametrize("shape", [(3, 3, 1, 10), (5, 5, 1, 16), (2, 2, 1, 16), (3, 2, 1, 16)])

@@ -1,4 +1,4 @@
-"""The last net's verdict, fitted again on its hidden features for one camera."""
+"""The last nets' verdicts, fitted again on their hidden features for one camera."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,19 +21,28 @@ _ON_FACE, _CLEAR = 0.5, 0.15  # IoU
 
 
 def first_look(model: Cascade) -> int:
-    """The number of the first stage that uses the last net."""
-    return next(n for n, stage in enumerate(model.stages) if stage.network is model.stages[-1].network)
+    """The number of the first of the stages whose verdicts are averaged."""
+    return max((n for n, stage in enumerate(model.stages) if not stage.is_second_look), default=0)
 
 
 def refit_verdict(
     model: Cascade, samples: Sequence[Sample], min_face: float, unlabelled: float, report: Report
 ) -> Cascade:
-    """Logistic regression on the peaks that reach the last net, with its present weights as the prior.
+    """Logistic regression for each last net, on the peaks that reach it, with its weights as the prior.
 
     `unlabelled` is the share of faces taken to have no label. Above 0, a sure face without one
     counts for little.
     """
-    first = first_look(model)
+    networks = [stage.network for stage in model.stages]
+    for n in range(first_look(model), len(networks)):
+        if networks[n] not in networks[:n]:
+            model = _refit(model, n, samples, min_face, unlabelled, report)
+    return model
+
+
+def _refit(
+    model: Cascade, first: int, samples: Sequence[Sample], min_face: float, unlabelled: float, report: Report
+) -> Cascade:
     network = model.stages[first].network
     *body, head = network.layers
     if not body or len(head.weights) > 1:
@@ -61,9 +70,8 @@ def refit_verdict(
     weights[0, 0, :, LOGIT] += change[:-1]
     bias[LOGIT] += change[-1]
     refitted = Network(network.side, [*body, head._replace(weights=weights, bias=bias)])
-    return replace(
-        model, stages=(*model.stages[:first], *(replace(s, network=refitted) for s in model.stages[first:]))
-    )
+    stages = (replace(s, network=refitted) if s.network is network else s for s in model.stages)
+    return replace(model, stages=tuple(stages))
 
 
 def _fit(features: np.ndarray, logits: np.ndarray, truths: np.ndarray, unlabelled: float) -> np.ndarray:
