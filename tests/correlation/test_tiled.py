@@ -1,6 +1,7 @@
 import threading
 
 import numpy as np
+import pyfftw
 import pytest
 import scipy.signal
 from hypothesis import given
@@ -51,6 +52,7 @@ def test_each_thread_has_its_own_buffers():
 def test_wisdom_is_cached_and_a_corrupt_cache_is_replaced(tmp_path, monkeypatch):
     monkeypatch.setenv("CORRFD_CACHE", str(tmp_path))
     fftw.wisdom_path().write_bytes(b"(fftw-3 \x00\xff nonsense")
+    pyfftw.forget_wisdom()  # an earlier run may have left this shape in the real cache
     fftw.ComplexTransform((1, 6, 14))
     assert b"fftwf_wisdom" in fftw.wisdom_path().read_bytes()
 
