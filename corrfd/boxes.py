@@ -33,9 +33,9 @@ class Box(NamedTuple):
 
     def clipped(self, width: float, height: float) -> "Box":
         """The part inside a frame of this size. It has no area if the box lies outside."""
-        left, right = (min(max(x, 0.0), width) for x in (self.x, self.x + self.w))
-        top, bottom = (min(max(y, 0.0), height) for y in (self.y, self.y + self.h))
-        return Box(left, top, right - left, bottom - top)
+        x, y, w, h = self
+        left, top = min(max(x, 0.0), width), min(max(y, 0.0), height)
+        return Box(left, top, min(max(x + w, 0.0), width) - left, min(max(y + h, 0.0), height) - top)
 
 
 def as_box(values: Iterable[float], name: str = "box") -> Box:
@@ -58,5 +58,6 @@ def iou(first: "ArrayLike", second: "ArrayLike") -> "np.ndarray":
     a = np.asarray(first, np.float64).reshape(-1, 1, 4)
     b = np.asarray(second, np.float64).reshape(1, -1, 4)
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = np.maximum(sides, 0).prod(axis=-1)
+    np.maximum(sides, 0, out=sides)
+    shared = sides[..., 0] * sides[..., 1]
     return shared / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared, 1e-12)

@@ -42,9 +42,9 @@ class Cascade:
         sifting = self.sift(scan, stages, request.known, request.memory)
         peaks = sifting.alive
         scores = self._score(sifting.logits[-1, peaks]) if stages else scan.values[peaks].clip(0, 1)
-        enough = scores >= request.threshold
-        best = distinct(sifting.places[peaks[enough]], scores[enough], *_SAME_FACE)
-        peaks, scores = peaks[enough][best], scores[enough][best]
+        best = distinct(sifting.places[peaks], scores, *_SAME_FACE)
+        best = best[scores[best] >= request.threshold]
+        peaks, scores = peaks[best], scores[best]
 
         places = sifting.places[peaks]
         offsets = _USUAL_EYES

@@ -12,18 +12,17 @@ def pack_rectangles(
 
     Gives the atlas's shape, each one's top, left, rows and columns, and the corners of the touched tiles.
     """
-    narrowest = -(-int(sizes[:, 1].max()) // tile[1])
+    narrowest = -(-int(sizes[0, 1]) // tile[1])
     widths = {narrowest, narrowest + 1, round(narrowest * 1.7), narrowest * 2, round(narrowest * 2.5)}
     packings = (_pack(sizes, count, gap, tile) for count in sorted(widths))
-    _, shape, places, touched = min(packings, key=lambda packing: packing[0])
-    return shape, places, np.ascontiguousarray(np.argwhere(touched) * tile)
+    return min(packings, key=lambda packing: len(packing[2]))
 
 
 @brief
 def _pack(
     sizes: np.ndarray, tiles_across: int, gap: tuple[int, int], tile: tuple[int, int]
-) -> tuple[int, tuple[int, int], np.ndarray, np.ndarray]:
-    """Put each at the highest free corner of a strip. The touched tiles are given as a count and a mask."""
+) -> tuple[tuple[int, int], np.ndarray, np.ndarray]:
+    """Put each at the highest free corner of a strip."""
     places, height, width = np.empty((len(sizes), 4), np.int64), 0, 0
     for n in range(len(sizes)):
         rows, columns = sizes[n, 0], sizes[n, 1]
@@ -37,13 +36,17 @@ def _pack(
                     best = y, x
         places[n, 0], places[n, 1], places[n, 2], places[n, 3] = best[0], best[1], rows, columns
         height, width = max(height, best[0] + rows), max(width, best[1] + columns)
-    count, touched = 0, np.zeros((height // tile[0] + 1, tiles_across), np.bool_)
+    touched = np.zeros((height // tile[0] + 1, tiles_across), np.bool_)
     for n in range(len(sizes)):
         for y in range(places[n, 0] // tile[0], (places[n, 0] + places[n, 2] - 1) // tile[0] + 1):
             for x in range(places[n, 1] // tile[1], (places[n, 1] + places[n, 3] - 1) // tile[1] + 1):
-                count += not touched[y, x]
                 touched[y, x] = True
-    return count, (height, width), places, touched
+    count, corners = 0, np.empty((touched.size, 2), np.int64)
+    for y in range(len(touched)):
+        for x in range(tiles_across):
+            corners[count, 0], corners[count, 1] = y * tile[0], x * tile[1]
+            count += touched[y, x]
+    return (height, width), places, corners[:count]
 
 
 @inlined

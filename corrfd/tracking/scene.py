@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from corrfd.boxes import Box
 from corrfd.correlation.fftw import transform
 from corrfd.jit import brief
 from corrfd.tracking.window import Picture
@@ -39,7 +38,7 @@ class Scene:
 
         A cut to a scene without a face is told one frame late, once the picture proves not to be noise.
         """
-        window = picture.window(Box(0, 0, *picture.size), _BLOCK * _SIDE)
+        window = picture.thumbnail(_BLOCK * _SIDE)
         sketch = _sketch(window, 0.01 if faces else _BLANK)  # a face on a plain wall is no cover
         previous, self.previous = self.previous, sketch
         if sketch is None:

@@ -24,6 +24,10 @@ class Picture:
         """Width and height."""
         check_size(*self.size)
 
+    def thumbnail(self, side: int) -> np.ndarray:
+        """The whole frame as (side, side) uint8, from the few pixels nearest to each sample."""
+        return to_grey(cv2.resize(self._image, (side, side)))
+
     def window(self, extent: Box, side: int) -> np.ndarray:
         """`extent` as (side, side) uint8. Beyond the frame, its edge repeats."""
         x, y, w, h = extent
