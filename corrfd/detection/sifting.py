@@ -11,7 +11,7 @@ from corrfd.detection.memory import NOTHING, recall, remember, within_faces
 from corrfd.detection.results import EXPLAINED, REMEMBERED
 from corrfd.detection.verifier import Stage, judge
 
-_SECOND_LOOK = 0.6  # the share of the box that such a stage contributes
+_SECOND_LOOK = 0.6  # the share of the box that a stage contributes if it `is_second_look`
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,9 @@ class BankPanel(Panel):
             winner = find_summit(trace)
             outline(painter, self.cell(trace, winner.level, winner.filter), WARNING, 2.5)
             row, column = focus.level, focus.filter  # they may have been chosen under another model
-            if row in range(len(trace.levels)) and column in range(len(trace.filter_names)):
-                chosen = self.cell(trace, row or 0, column or 0).adjusted(-1, -1, 1, 1)
+            rows, columns = len(trace.levels), len(trace.filter_names)
+            if row is not None and column is not None and row < rows and column < columns:
+                chosen = self.cell(trace, row, column).adjusted(-1, -1, 1, 1)
                 outline(painter, chosen, self.palette().highlight().color(), 2, Qt.PenStyle.DashLine)
             name, height = trace.filter_names[winner.filter], trace.levels[winner.level].face_height
             painter.setFont(self.font())

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -20,6 +21,8 @@ _SHAPES: dict[str, list[tuple[float, float]]] = {
     "recovered": [(-1, 0.8), (1, 0.8), (0, -1)],
     "end": [(-0.7, -0.7), (0.7, -0.7), (0.7, 0.7), (-0.7, 0.7)],
 }
+
+_Position = TypeVar("_Position", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Chart:
     def capacity(self) -> int:
         return round(self.rows.height() / self.line)
 
-    def x(self, position: float) -> float:
+    def x(self, position: _Position) -> _Position:
         return self.ruler.left() + (position - self.start) * self.ruler.width() / (self.stop - self.start)
 
     def frame_at(self, x: float) -> int:
@@ -79,8 +82,7 @@ def paint_chart(
         bottom, height = chart.curves.bottom(), chart.curves.height()
         for part in lane.curve:
             heights = bottom - height * (part[:, 1] / top).clip(0, 1)
-            xs = np.interp(part[:, 0], (chart.start, chart.stop), (chart.ruler.left(), chart.ruler.right()))
-            painter.drawPolyline(list(map(QPointF, xs.tolist(), heights.tolist())))
+            painter.drawPolyline(list(map(QPointF, chart.x(part[:, 0]).tolist(), heights.tolist())))
 
 
 def _paint_ruler(painter: QPainter, palette: QPalette, chart: Chart) -> None:
