@@ -19,11 +19,11 @@ from corrfd import Detector, open_source
 from corrfd.evaluation.images import evaluate_images
 from corrfd.images import to_grey
 from corrfd.labels import read_coco, read_mot
+from corrfd.progress import no_progress
 from corrfd.settings import Settings
 from corrfd.training.camera import train_for_camera
 from corrfd.training.camera.measure import best_threshold, measure
 from corrfd.training.camera.samples import Sample
-from corrfd.training.corpus import no_progress
 
 TRAINING_FRAMES = 357
 

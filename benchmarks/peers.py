@@ -17,8 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from corrfd import Box, Face, open_source
-from corrfd.evaluation.detection import judge
-from corrfd.evaluation.tracking import OTB_LABELS, footage_of, otb_sequences, success_auc
+from corrfd.evaluation.detection import score_detections
+from corrfd.evaluation.footage import footage_of
+from corrfd.evaluation.single_target import OTB_LABELS, otb_sequences, success_auc
 from corrfd.images import to_grey
 from corrfd.labels import read_coco, read_otb
 from corrfd.sources import read_image
@@ -104,7 +105,7 @@ def detectors(arena, options):
     heading("Detector on wild", "Recall", "Dark", "ms", "Of BlazeFace's time")
     for name, (found, times) in results.items():
         faces = [[Face(Box(*r[:4]), r[4], ((0, 0), (0, 0))) for r in rows] for rows in found]
-        outcome = judge(zip(images, map(to_grey, pictures), faces, strict=True))
+        outcome = score_detections(zip(images, map(to_grey, pictures), faces, strict=True))
         ms = np.median(times)
         row(
             name,

@@ -18,7 +18,7 @@ import corrfd
 from corrfd.boxes import iou
 from corrfd.correlation.fftw import complex_transform
 from corrfd.detection.bank import Bank
-from corrfd.detection.places import to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.evaluation.detection import MATCH_IOU
 from corrfd.evaluation.images import evaluate_images

@@ -27,7 +27,7 @@ from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan
 from corrfd.settings import Settings
 from corrfd.sources import Frame, SeekableSource, open_source
@@ -104,7 +104,7 @@ class Bench:
         store = QSettings(str(folder / "corrfd.ini"), QSettings.Format.IniFormat)
         self.window = Window(Settings(), Preferences(store))
         self.session = self.window.session
-        self.painted: Moment | None = None
+        self.painted: FrameResult | None = None
         self.ages: list[float] = []
         self.count = 0
         self.window.video.painted.connect(self._note_paint)

@@ -16,7 +16,8 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
-from corrfd.training.corpus import Example, no_progress
+from corrfd.progress import no_progress
+from corrfd.training.corpus import Example
 from corrfd.training.dataset import load_examples
 
 SEED = 0

@@ -9,7 +9,7 @@ from harness import SEED, Timed, parse_options, plot, print_table, read_set, ste
 from corrfd import Detector
 from corrfd.boxes import iou
 from corrfd.detection.model import load_model, save_model
-from corrfd.evaluation.detection import MATCH_IOU, judge
+from corrfd.evaluation.detection import MATCH_IOU, score_detections
 from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
 from corrfd.papers.popovici.model import PopoviciModel
@@ -67,7 +67,7 @@ def compare_features(data: Path, models: dict[str, Any]) -> dict[str, Any]:
 def detection_rates(examples: list[Example], detect: Timed) -> dict[str, Any]:
     detect(examples[0].grey)  # compiles
     faces, seconds = zip(*(detect(example.grey) for example in examples), strict=True)
-    outcome = judge((e.labels, e.grey, found) for e, found in zip(examples, faces, strict=True))
+    outcome = score_detections((e.labels, e.grey, found) for e, found in zip(examples, faces, strict=True))
     return {
         "recall": [100 * outcome.recall(allowed) for allowed in ALLOWED],
         "dark": 100 * outcome.recall(50, outcome.dark()),

@@ -6,10 +6,10 @@ from time import thread_time
 from typing import NamedTuple
 
 from corrfd.analysis.checkpoints import Checkpoint, Checkpoints
-from corrfd.analysis.cursor import Cursor
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.log import TrackLog
-from corrfd.analysis.moment import Moment
 from corrfd.analysis.plan import Plan
+from corrfd.analysis.runner import Runner
 from corrfd.detection.detector import Detector
 from corrfd.sources import SeekableSource
 from corrfd.tracking.results import Event, Track
@@ -101,7 +101,7 @@ class Analysis:
         """Leave the processor to more urgent work for a moment, before the next frame not offered."""
         self._giving_way = True
 
-    def offer(self, moment: Moment, after: Checkpoint) -> None:
+    def offer(self, moment: FrameResult, after: Checkpoint) -> None:
         """Hand in an exact frame and the state after it, for the thread to take if it is close behind."""
         index, reached = moment.frame.index, self.reached
         if reached <= index < max(reached, self.first) + OFFER_REACH:
@@ -140,7 +140,7 @@ class Analysis:
             self.error = error
 
     def _analyse(self) -> None:
-        cursor = Cursor(self.plan, self.detector)
+        cursor = Runner(self.plan, self.detector)
         cursor.restore(self.checkpoints.last)
         checkpointed = thread_time()
         for frame in self.source.frames(max(cursor.next, self.first)):
@@ -150,7 +150,7 @@ class Analysis:
             self._giving_way &= not pause
             if offer := self._offers.get(frame.index):
                 cursor.restore(offer.after)
-                moment = Moment(frame, self.plan, offer.tracks, offer.events)
+                moment = FrameResult(frame, self.plan, offer.tracks, offer.events)
                 checkpointed -= sum(offer.seconds.values())  # a replay would take this long too
             else:
                 moment = cursor.advance(frame)

@@ -5,8 +5,8 @@ from time import thread_time
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.checkpoints import Checkpoint
-from corrfd.analysis.cursor import Cursor
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
+from corrfd.analysis.runner import Runner
 from corrfd.errors import SourceError
 from corrfd.sources import Frame
 
@@ -21,7 +21,7 @@ class Inspector:
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self._cursor = Cursor(analysis.plan, analysis.detector)
+        self._cursor = Runner(analysis.plan, analysis.detector)
         self._nearby: dict[int, Checkpoint] = {}
         self._nearby_bytes = 0
         self._frame_seconds = 0.01
@@ -47,19 +47,19 @@ class Inspector:
                 continue  # the analysis left this frame out too
         return True
 
-    def exact(self, frame: Frame, *, trace: bool = True, views: bool = True) -> Moment:
+    def exact(self, frame: Frame, *, trace: bool = True, views: bool = True) -> FrameResult:
         """The same result however the frame was reached."""
         self.prepare(frame.index)
         return self._advance(frame, trace=trace, views=views)
 
-    def glance(self, frame: Frame, *, trace: bool = True) -> Moment:
+    def glance(self, frame: Frame, *, trace: bool = True) -> FrameResult:
         """What is known without a replay: logged tracks, if any, and a search of this frame by itself."""
         analysis, log = self.analysis, self.analysis.log
         logged = frame.index < log.stop
         search = analysis.detector.search(frame.image, trace=trace) if trace or not logged else None
         tracks = log.tracks_at(frame.index) if logged else None
         seconds = search.seconds if search else {}
-        return Moment(frame, analysis.plan, tracks, log.events_at(frame.index), search, None, seconds)
+        return FrameResult(frame, analysis.plan, tracks, log.events_at(frame.index), search, None, seconds)
 
     def _start(self, index: int) -> Checkpoint:
         start = self.analysis.checkpoints.before(index)
@@ -75,7 +75,7 @@ class Inspector:
                 self._nearby_bytes -= self._nearby.pop(next(iter(self._nearby))).nbytes
         return checkpoint
 
-    def _advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> Moment:
+    def _advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> FrameResult:
         self._remember()
         started = thread_time()
         moment = self._cursor.advance(frame, trace=trace, views=views)

@@ -6,7 +6,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box
 from corrfd.tracking.results import Event, EventKind, Track
 
@@ -76,7 +76,7 @@ class TrackLog:
         frames = self.frames
         return int(frames["frame"][-1]) + 1 if len(frames) else 0
 
-    def append(self, moment: Moment) -> None:
+    def append(self, moment: FrameResult) -> None:
         index = moment.frame.index
         self._tracks.extend(
             [
@@ -96,7 +96,9 @@ class TrackLog:
         rows = between(self.tracks, index, index + 1)
         columns = (rows[name].tolist() for name in ("id", "box", "psr", "score", "eyes"))
         return [
-            Track(id, Box(*box), psr, score, None if np.isnan(ax) else ((ax, ay), (bx, by)))
+            Track(id, Box(*box), psr, score, None, "drawn")
+            if np.isnan(ax)
+            else Track(id, Box(*box), psr, score, ((ax, ay), (bx, by)))
             for id, box, psr, score, (ax, ay, bx, by) in zip(*columns, strict=True)
         ]
 
@@ -113,7 +115,7 @@ class TrackLog:
         ended = np.isin(ids, events["id"][events["kind"] == KINDS.index("end")])
         return [Event("end", int(row["id"]), Box(*row["box"].tolist())) for row in backwards[latest[~ended]]]
 
-    def agrees_with(self, moment: Moment) -> bool:
+    def agrees_with(self, moment: FrameResult) -> bool:
         """Whether a frame was logged like this, as nearly as another processor would repeat it."""
         index, tracks = moment.frame.index, moment.tracks or []
         logged, boxes = between(self.tracks, index, index + 1), np.reshape([t.box for t in tracks], (-1, 4))

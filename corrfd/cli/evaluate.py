@@ -72,7 +72,8 @@ def evaluate(
     DATA is a COCO file or a folder with labels.json (recall), OTB sequences (AUC), or a MOTChallenge
     gt.txt or its folder (IDF1). A folder of COCO or OTB folders is scored one by one.
     """
-    from corrfd.evaluation.tracking import OTB_LABELS, evaluate_mot, mot_labels, otb_sequences
+    from corrfd.evaluation.identities import evaluate_mot, mot_labels
+    from corrfd.evaluation.single_target import OTB_LABELS, otb_sequences
     from corrfd.labels.sets import label_sets
 
     settings = checked_settings(options)
@@ -110,7 +111,7 @@ def evaluate(
 
 
 def _sequences(sequences: list[Path], settings: Settings) -> Iterator[Figures]:
-    from corrfd.evaluation.tracking import evaluate_otb
+    from corrfd.evaluation.single_target import evaluate_otb
 
     aucs = []
     for sequence in sequences:

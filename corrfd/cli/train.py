@@ -15,7 +15,7 @@ from corrfd.errors import InputError
 
 if TYPE_CHECKING:
     from corrfd.detection.model import Model
-    from corrfd.training.corpus import Report
+    from corrfd.progress import ProgressCallback
 
 
 @click.command()
@@ -91,7 +91,13 @@ def train(
 
 
 def _from_scratch(
-    design: str, paths: tuple[Path, ...], work: Path, method: str, effort: float, seed: int, report: "Report"
+    design: str,
+    paths: tuple[Path, ...],
+    work: Path,
+    method: str,
+    effort: float,
+    seed: int,
+    report: "ProgressCallback",
 ) -> "Model":
     from corrfd.papers.designs import DESIGNS
     from corrfd.papers.popovici import training as popovici
@@ -113,7 +119,7 @@ def _from_scratch(
 
 
 @contextmanager
-def _reporting() -> Iterator["Report"]:
+def _reporting() -> Iterator["ProgressCallback"]:
     """A bar for each piece of work in turn."""
     with ExitStack() as stack:
         bars: dict[str, Progress] = {}

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 
 
-@brief
+@short_kernel
 def vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three neighbouring samples peaks: from -0.5 to 0.5 of a sample."""
     curvature = 2 * peak - before - after
     return min(max((after - before) / (2 * curvature), -0.5), 0.5) if curvature > 1e-12 else 0.0
 
 
-@brief
+@short_kernel
 def psr(surface: np.ndarray, places: np.ndarray, window: int = 5) -> np.ndarray:
     """Peak-to-sidelobe ratio at each of (N, 2) rows and columns of one surface.
 

@@ -9,8 +9,8 @@ import numpy as np
 import pyfftw
 
 from corrfd.correlation.fftw import complex_transform
-from corrfd.jit import brief, inlined
-from corrfd.simd import (
+from corrfd.kernels.jit import inlined, short_kernel
+from corrfd.kernels.simd import (
     LANES,
     even_lanes,
     interleave,
@@ -74,7 +74,7 @@ class Correlator:
         return surfaces
 
 
-@brief
+@short_kernel
 def _cut(picture: np.ndarray, pair: np.ndarray, up: int, left: int, tiles: np.ndarray) -> None:
     depth, side, _ = tiles.shape
     for channel in range(depth):
@@ -92,7 +92,7 @@ def _read(picture: np.ndarray, channel: int, y: int, x: int) -> np.ndarray:
     return load_between(picture, (channel * height + y) * width + x, -x, (width - x) * (0 <= y < height))
 
 
-@brief
+@short_kernel
 def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
     """Sum over the channels of the tiles' spectra times the conjugate of each filter's."""
     vectors, count, depth, _ = spectra.shape
@@ -113,7 +113,7 @@ def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
             store(out, k * plane + at, interleave(real, imaginary))
 
 
-@brief
+@short_kernel
 def _paste(tiles: np.ndarray, pair: np.ndarray, rows: int, columns: int, surfaces: np.ndarray) -> None:
     count, height, width = surfaces.shape
     side = tiles.shape[1]

@@ -12,8 +12,8 @@ from corrfd.detection.stopwatch import Stopwatch
 from corrfd.features.channels import CHANNELS
 from corrfd.features.patches import Octaves
 from corrfd.features.pyramid import LEVELS_PER_OCTAVE, Layout, channel_atlas, lay_out
-from corrfd.jit import inlined, kernel
-from corrfd.simd import LANES, lanes_above, load, load_between, maximum, store, store_first, zeros
+from corrfd.kernels.jit import inlined, kernel
+from corrfd.kernels.simd import LANES, lanes_above, load, load_between, maximum, store, store_first, zeros
 
 MAX_FILTERS, MAX_SIDE = 64, 15
 
@@ -29,7 +29,7 @@ class Scan:
     cells: np.ndarray
     """Level, filter, and row and column in the atlas."""
     places: np.ndarray
-    """x, y, size and shape (see `corrfd.detection.places`), with the position interpolated between cells."""
+    """x, y, size and shape (see `corrfd.detection.geometry`), interpolated between cells."""
     centres: np.ndarray
     """x and y of the cell itself."""
     values: np.ndarray

@@ -9,8 +9,8 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.detection import packing, tracing
 from corrfd.detection.bank import Bank, Scan
-from corrfd.detection.model import Request
-from corrfd.detection.places import distinct, to_boxes
+from corrfd.detection.geometry import non_maximum_suppression, to_boxes
+from corrfd.detection.model import SearchOptions
 from corrfd.detection.results import Face, Search, Trace
 from corrfd.detection.sifting import Sifting, sift
 from corrfd.detection.stopwatch import Stopwatch
@@ -35,14 +35,14 @@ class Cascade:
     calibration: tuple[float, float] = (1.0, 0.0)
     """Gain and offset that turn the last stage's logit into log odds."""
 
-    def search(self, grey: np.ndarray, request: Request) -> Search:
+    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
         watch = Stopwatch()
         scan = self.bank.scan(grey, request.min_face, watch)
         stages = self.stages if request.verify else ()
         sifting = self.sift(scan, stages, request.known, request.memory)
         peaks = sifting.alive
         scores = self._score(sifting.logits[-1, peaks]) if stages else scan.values[peaks].clip(0, 1)
-        best = distinct(sifting.places[peaks], scores, *_SAME_FACE)
+        best = non_maximum_suppression(sifting.places[peaks], scores, *_SAME_FACE)
         best = best[scores[best] >= request.threshold]
         peaks, scores = peaks[best], scores[best]
 

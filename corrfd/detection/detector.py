@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from corrfd.boxes import Box, as_box
-from corrfd.detection.model import Model, Request, load_model
+from corrfd.detection.model import Model, SearchOptions, load_model
 from corrfd.detection.results import Face, Search, Trace
 from corrfd.errors import InputError
 from corrfd.images import to_grey
@@ -75,7 +75,7 @@ class Detector:
         """
         grey = to_grey(image)
         threshold = self.threshold if threshold is None else threshold
-        request = Request(self.min_face, threshold, self.verify, trace, known, memory)
+        request = SearchOptions(self.min_face, threshold, self.verify, trace, known, memory)
         if self.region is None:
             return self.model.search(grey, request)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import peak_psr
-from corrfd.detection.places import ASPECT
+from corrfd.detection.geometry import ASPECT
 from corrfd.detection.results import Level, Peak, Trace
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corrfd.detection.places import ordering
-from corrfd.jit import brief
+from corrfd.detection.geometry import ordering
+from corrfd.kernels.jit import short_kernel
 
 _FIELDS = 5  # x, y, size, the first stage's logit, frames left
 _FRAMES = 8  # a rejection lasts from this many frames to twice as many, so that not all end at once
@@ -12,7 +12,7 @@ _CHANGE = 1.0  # in the first stage's logit
 NOTHING = np.zeros((0, _FIELDS), np.float32)
 
 
-@brief
+@short_kernel
 def within_faces(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Which places lie well inside one of the boxes and are too small to be its face."""
     inside = np.zeros(len(places), np.bool_)
@@ -24,7 +24,7 @@ def within_faces(places: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return inside
 
 
-@brief
+@short_kernel
 def recall(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which places match a remembered rejection, and the memory a frame later. It is sorted by x."""
     matched = np.zeros(len(places), np.bool_)
@@ -48,7 +48,7 @@ def recall(memory: np.ndarray, places: np.ndarray, logits: np.ndarray) -> tuple[
     return matched, older[:count]
 
 
-@brief
+@short_kernel
 def remember(memory: np.ndarray, places: np.ndarray, logits: np.ndarray, peaks: np.ndarray) -> np.ndarray:
     """The memory with the rejections of these peaks added."""
     old = len(memory)

@@ -29,7 +29,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class SearchOptions:
     """How to search one frame. A model may ignore `known` and `memory`, which only save work."""
 
     min_face: float
@@ -45,7 +45,7 @@ class Model(Protocol):
 
     kind: ClassVar[str]
 
-    def search(self, grey: np.ndarray, request: Request) -> Search:
+    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
         """Find the faces in a contiguous (H, W) uint8 picture."""
 
     def filters(self) -> dict[str, np.ndarray]:

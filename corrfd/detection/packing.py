@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from corrfd.detection.bank import Bank
-from corrfd.detection.network import Layer, Network
 from corrfd.detection.verifier import Stage
+from corrfd.kernels.network import Layer, Network
 
 MAX_STAGES = 8
 _LARGEST = 1e4

@@ -7,7 +7,7 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import psr
 from corrfd.detection.bank import Bank, Scan
-from corrfd.detection.places import to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.results import DUPLICATE, LazyPeaks, Level, Peak, Trace
 from corrfd.detection.sifting import Sifting
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrfd.detection.bank import Bank, Scan
-from corrfd.detection.network import Network
-from corrfd.detection.places import suppress
+from corrfd.detection.geometry import suppress
 from corrfd.features.patches import cut_patches
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
+from corrfd.kernels.network import Network
 
 # What a net's outputs mean. Positions are in sizes from the centre of its patch.
 LOGIT, PLACE, EYES = 0, slice(1, 5), slice(5, 9)
@@ -46,7 +46,7 @@ class Stage:
         )
 
 
-@brief
+@short_kernel
 def judge(
     outputs: np.ndarray,
     peaks: np.ndarray,

@@ -23,7 +23,7 @@ def usual_false_alarms(images: int) -> int:
 
 
 @dataclass(frozen=True)
-class Judged:
+class ScoredBox:
     """A labelled face with the score that found it (`MISSED` if none did), or a false alarm with its own."""
 
     image: LabelledImage
@@ -36,12 +36,12 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DetectionScores:
     """Every labelled face and every false alarm of a set."""
 
     images: int
-    faces: list[Judged]
-    false_alarms: list[Judged]
+    faces: list[ScoredBox]
+    false_alarms: list[ScoredBox]
     """By falling score."""
     eye_errors: list[float]
     """For each image with labelled eyes: how far off its top detection's midpoint is, in eye distances."""
@@ -51,12 +51,12 @@ class Outcome:
         count = usual_false_alarms(self.images) if allowed is None else int(allowed)
         return self.false_alarms[count].score if count < len(self.false_alarms) else MISSED
 
-    def recall(self, allowed: float | None = None, among: Sequence[Judged] | None = None) -> float:
+    def recall(self, allowed: float | None = None, among: Sequence[ScoredBox] | None = None) -> float:
         """The share of the faces, or of those `among`, that are found within the allowed false alarms."""
         faces, threshold = self.faces if among is None else among, self.threshold(allowed)
         return sum(face.score > threshold for face in faces) / len(faces) if faces else float("nan")
 
-    def dark(self) -> list[Judged]:
+    def dark(self) -> list[ScoredBox]:
         """The darkest quarter of the faces: dark skin and low light alike."""
         if not self.faces:
             return []
@@ -86,9 +86,9 @@ def match(image: LabelledImage, boxes: Sequence[Box], min_iou: float = MATCH_IOU
     return taken
 
 
-def judge(
+def score_detections(
     results: Iterable[tuple[LabelledImage, np.ndarray, Sequence[Face]]], min_iou: float = MATCH_IOU
-) -> Outcome:
+) -> DetectionScores:
     """Score a set, given each image's labels, its grey pixels and the faces that a detector found."""
     count, faces, false_alarms, eye_errors = 0, [], [], []
     for image, grey, unsorted in results:
@@ -97,16 +97,16 @@ def judge(
         scores = {}
         for face, index in zip(found, match(image, [face.box for face in found], min_iou), strict=True):
             if index is None:
-                false_alarms.append(Judged(image, face.box, face.score))
+                false_alarms.append(ScoredBox(image, face.box, face.score))
             else:
                 scores[index] = face.score
         for index in np.flatnonzero(~image.crowd).tolist():
             box = Box(*image.boxes[index].tolist())
-            faces.append(Judged(image, box, scores.get(index, MISSED), index, _brightness(grey, box)))
+            faces.append(ScoredBox(image, box, scores.get(index, MISSED), index, _brightness(grey, box)))
         if len(image.boxes) == 1 and np.isfinite(eyes := image.keypoints[0, :2]).all():
             error = math.dist(np.mean(found[0].eyes, axis=0), eyes.mean(axis=0)) if found else math.inf
             eye_errors.append(error / max(math.dist(*eyes), 1e-6))
-    return Outcome(count, faces, sorted(false_alarms, key=lambda alarm: -alarm.score), eye_errors)
+    return DetectionScores(count, faces, sorted(false_alarms, key=lambda alarm: -alarm.score), eye_errors)
 
 
 def _brightness(grey: np.ndarray, box: Box) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from corrfd.detection.detector import Detector
 from corrfd.detection.results import Face
-from corrfd.evaluation.detection import MATCH_IOU, Outcome, judge, usual_false_alarms
+from corrfd.evaluation.detection import MATCH_IOU, DetectionScores, score_detections, usual_false_alarms
 from corrfd.images import to_grey
 from corrfd.labels import LabelledImage
 from corrfd.sources import read_image
@@ -29,7 +29,7 @@ def rules_for(name: str, images: int) -> tuple[float, int]:
 
 def evaluate_images(
     detector: Detector, images: Iterable[LabelledImage], min_iou: float = MATCH_IOU
-) -> tuple[Outcome, float]:
+) -> tuple[DetectionScores, float]:
     """The outcome at every threshold, and the median seconds that `detect` takes at the detector's own."""
     seconds = []
 
@@ -41,10 +41,10 @@ def evaluate_images(
             seconds.append(perf_counter() - started)
             yield image, to_grey(picture), detector.search(picture, threshold=0.0).faces
 
-    return judge(results(), min_iou), float(np.median(seconds))
+    return score_detections(results(), min_iou), float(np.median(seconds))
 
 
-def summarise(outcome: Outcome, allowed: int, threshold: float) -> dict[str, float]:
+def summarise(outcome: DetectionScores, allowed: int, threshold: float) -> dict[str, float]:
     """The figures of a set, less those that it has no labels for."""
     faces = outcome.faces
     found = sum(face.score >= threshold for face in faces)
@@ -63,7 +63,7 @@ def summarise(outcome: Outcome, allowed: int, threshold: float) -> dict[str, flo
     return {name: value for name, value in figures.items() if not math.isnan(value)}
 
 
-def _recall_by_group(outcome: Outcome, allowed: int) -> dict[str, float]:
+def _recall_by_group(outcome: DetectionScores, allowed: int) -> dict[str, float]:
     figures = {}
     for field in _GROUPS:
         groups = defaultdict(list)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from corrfd.evaluation.detection import MISSED, Judged, Outcome
+from corrfd.evaluation.detection import MISSED, DetectionScores, ScoredBox
 from corrfd.sources import read_image
 
 _TILE, _COLUMNS, _ROWS = 112, 12, 4
@@ -25,7 +25,7 @@ def _write(
     cv2.putText(picture, text, (round(x), round(y)), cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA)
 
 
-def recall_curve(outcome: Outcome, allowed: int) -> np.ndarray:
+def recall_curve(outcome: DetectionScores, allowed: int) -> np.ndarray:
     """Recall against false alarms, for all faces and for the dark quarter, as a BGR picture."""
     left, top, width, height = 60, 40, 620, 400
     picture = np.full((top + height + 60, left + width + 30, 3), _PAPER, np.uint8)
@@ -59,7 +59,7 @@ def recall_curve(outcome: Outcome, allowed: int) -> np.ndarray:
     return picture
 
 
-def error_sheet(outcome: Outcome, allowed: int) -> np.ndarray:
+def error_sheet(outcome: DetectionScores, allowed: int) -> np.ndarray:
     """The missed faces, lowest score and largest first, and the false alarms that score highest."""
     threshold = outcome.threshold(allowed)
     missed = sorted(
@@ -73,7 +73,7 @@ def error_sheet(outcome: Outcome, allowed: int) -> np.ndarray:
     )
 
 
-def _panel(title: str, cases: Sequence[Judged], colour: tuple[int, int, int]) -> np.ndarray:
+def _panel(title: str, cases: Sequence[ScoredBox], colour: tuple[int, int, int]) -> np.ndarray:
     cases = cases[: _COLUMNS * _ROWS]
     pitch = _TILE + 18
     panel = np.full((_HEADING + pitch * -(-len(cases) // _COLUMNS), _TILE * _COLUMNS, 3), _PAPER, np.uint8)

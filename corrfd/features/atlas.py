@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrfd.jit import brief, inlined
+from corrfd.kernels.jit import inlined, short_kernel
 
 
 def pack_rectangles(
@@ -18,7 +18,7 @@ def pack_rectangles(
     return min(packings, key=lambda packing: len(packing[2]))
 
 
-@brief
+@short_kernel
 def _pack(
     sizes: np.ndarray, tiles_across: int, gap: tuple[int, int], tile: tuple[int, int]
 ) -> tuple[tuple[int, int], np.ndarray, np.ndarray]:

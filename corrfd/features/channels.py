@@ -7,8 +7,8 @@ face gives nearly the same channels as a well-lit one.
 
 import numpy as np
 
-from corrfd.jit import inlined, kernel
-from corrfd.simd import (
+from corrfd.kernels.jit import inlined, kernel
+from corrfd.kernels.simd import (
     LANES,
     convert,
     even_lanes,

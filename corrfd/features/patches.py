@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from corrfd.jit import brief, inlined, kernel
-from corrfd.simd import (
+from corrfd.kernels.jit import inlined, kernel, short_kernel
+from corrfd.kernels.simd import (
     LANES,
     element,
     even_lanes,
@@ -65,7 +65,7 @@ def _halve(pixels: np.ndarray, table: np.ndarray) -> None:
                 )
 
 
-@brief
+@short_kernel
 def octave_for(step: float, count: int) -> int:
     """The octave to read for samples `step` pixels apart."""
     return min(max(int(math.log2(step) + 0.2), 0), count - 1)

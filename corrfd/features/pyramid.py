@@ -10,8 +10,8 @@ from corrfd.features.atlas import pack_rectangles
 from corrfd.features.channels import CELL, CHANNELS, write_channels
 from corrfd.features.patches import Octaves, octave_for, resample
 from corrfd.images import check_size
-from corrfd.jit import kernel
-from corrfd.simd import LANES, load, store
+from corrfd.kernels.jit import kernel
+from corrfd.kernels.simd import LANES, load, store
 
 LEVELS_PER_OCTAVE = 3
 _LARGEST_FACE = 1.3  # times the frame's shorter side

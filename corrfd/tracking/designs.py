@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from corrfd.features.channels import CELL, CHANNELS, write_channels
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 
 _LOG = np.log1p(np.arange(256, dtype=np.float32))
 
@@ -68,12 +68,12 @@ class Design:
         return np.outer(inside, inside).astype(np.float32)
 
 
-@brief
+@short_kernel
 def _channels(window: np.ndarray, out: np.ndarray) -> None:
     write_channels(window, out, 0, 0)
 
 
-@brief
+@short_kernel
 def _log_grey(window: np.ndarray, out: np.ndarray) -> None:
     """Bolme's preprocessing: the logarithm of each pixel, scaled to unit variance."""
     pixels, values = window.reshape(-1), out.reshape(-1)

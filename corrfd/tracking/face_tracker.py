@@ -116,7 +116,7 @@ class FaceTracker:
         self._identities += 1
         id, state = self._identities, tracker.state
         self._drawn[id] = tracker
-        self.tracks = [*self.tracks, Track(id, state.box, state.psr, tracker.confidence, None)]
+        self.tracks = [*self.tracks, Track(id, state.box, state.psr, tracker.confidence, None, "drawn")]
         self.events = [*self.events, Event("begin", id, state.box)]
         return id
 
@@ -263,7 +263,7 @@ class FaceTracker:
         if state.lost != was_lost:
             self.events.append(Event("lost" if state.lost else "recovered", id, state.box))
         if not state.lost:
-            self.tracks.append(Track(id, state.box, state.psr, tracker.confidence, None))
+            self.tracks.append(Track(id, state.box, state.psr, tracker.confidence, None, "drawn"))
 
     def _announce(self, kind: EventKind, face: TrackedFace) -> None:
         self.events.append(Event(kind, face.id, face.reported))

@@ -16,7 +16,7 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.correlation.fftw import transform
 from corrfd.correlation.peaks import psr, vertex
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 from corrfd.tracking.designs import Design
 from corrfd.tracking.results import View
 from corrfd.tracking.window import Picture
@@ -161,7 +161,7 @@ class Mosse:
         return View(match.sample.window.copy(), taps, match.surface.copy(), extent, match.psr, lost)
 
 
-@brief
+@short_kernel
 def _centre_and_taper(features: np.ndarray, window: np.ndarray) -> None:
     for channel in range(len(features)):
         values, weights = features[channel].reshape(-1), window[channel].reshape(-1)
@@ -173,7 +173,7 @@ def _centre_and_taper(features: np.ndarray, window: np.ndarray) -> None:
             values[n] = (values[n] - mean) * weights[n]
 
 
-@brief
+@short_kernel
 def _blend(
     mean: np.ndarray, energy: np.ndarray, spectrum: np.ndarray, across: float, down: float, rate: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -206,7 +206,7 @@ def _blend(
     return new_mean, new_energy
 
 
-@brief
+@short_kernel
 def _divide(
     mean: np.ndarray, energy: np.ndarray, goal: np.ndarray, regulariser: float, out: np.ndarray
 ) -> None:
@@ -224,7 +224,7 @@ def _divide(
             h[n] = complex(f[n].real * gains[n], -f[n].imag * gains[n])
 
 
-@brief
+@short_kernel
 def _bound(taps: np.ndarray, mask: np.ndarray, side: int) -> np.ndarray:
     """Cut a filter to its support, in place. Returns its middle, upright."""
     channels, cells, _ = taps.shape
@@ -243,7 +243,7 @@ def _bound(taps: np.ndarray, mask: np.ndarray, side: int) -> np.ndarray:
     return core
 
 
-@brief
+@short_kernel
 def _correlate(spectrum: np.ndarray, filters: np.ndarray, out: np.ndarray) -> None:
     total = out.reshape(-1)
     total[:] = 0
@@ -253,7 +253,7 @@ def _correlate(spectrum: np.ndarray, filters: np.ndarray, out: np.ndarray) -> No
             total[n] += f[n] * h[n]
 
 
-@brief
+@short_kernel
 def _normalise(filters: np.ndarray, gain: float) -> np.ndarray:
     """A copy whose norm is `gain`, so that all filters answer noise alike. That of a flat target is zero."""
     source = filters.reshape(-1).view(np.float32)
@@ -268,7 +268,7 @@ def _normalise(filters: np.ndarray, gain: float) -> np.ndarray:
     return scaled
 
 
-@brief
+@short_kernel
 def _best_peak(
     surface: np.ndarray, y: float, x: float, spread: float, window: int
 ) -> tuple[float, float, float, float]:
@@ -296,7 +296,7 @@ def _best_peak(
     return r + dy, c + dx, height, ratio
 
 
-@brief
+@short_kernel
 def _highest(surface: np.ndarray, y: float, x: float, reach: float) -> float:
     highest = 0.0
     for row in range(max(math.ceil(y - reach), 0), min(math.floor(y + reach) + 1, len(surface))):

@@ -20,6 +20,9 @@ class State:
     lost: bool
 
 
+Origin = Literal["detected", "drawn"]
+
+
 @dataclass(frozen=True, slots=True)
 class Track:
     """A face, or a drawn target, that is seen in this frame."""
@@ -31,6 +34,8 @@ class Track:
     """From 0 to 1: the detector's latest score, or for a drawn target the tracker's confidence."""
     eyes: tuple[Point, Point] | None
     """None for a drawn target."""
+    origin: Origin = "detected"
+    """Whether the detector found the target, or the user drew a box around it."""
 
 
 EventKind = Literal["begin", "lost", "recovered", "end"]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from corrfd.correlation.fftw import transform
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 from corrfd.tracking.window import Picture
 
 _SIDE = 32
@@ -83,7 +83,7 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(fft.space[0].max()) / _SIDE**2
 
 
-@brief
+@short_kernel
 def _sketch(window: np.ndarray, least: float) -> np.ndarray | None:
     """How much brighter each block is than its four neighbours. None if the detail is below `least`."""
     thumbnail = np.empty((_SIDE, _SIDE), np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 from corrfd.tracking.designs import Design
 from corrfd.tracking.mosse import MIDDLE, Match, Mosse
 from corrfd.tracking.window import resample
@@ -70,7 +70,7 @@ def _answer(mosse: Mosse, patch: np.ndarray) -> tuple[float, float]:
     return _responses(patch, mosse.taps, design.window, _INNER, design.gain * design.cells)
 
 
-@brief
+@short_kernel
 def _responses(
     features: np.ndarray, taps: np.ndarray, window: np.ndarray, inner: int, gain: float
 ) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.images import check_size, to_grey
-from corrfd.jit import brief
+from corrfd.kernels.jit import short_kernel
 
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -58,7 +58,7 @@ def _span(start: float, length: float, samples: int, limit: int) -> slice:
     return slice(first, max(math.ceil(start + length) + 2 * stride, first + 1), stride)
 
 
-@brief
+@short_kernel
 def _scattered_grey(bgr: np.ndarray) -> np.ndarray:
     """OpenCV's conversion to the last bit, so that a colour frame and its grey give the same tracks."""
     rows, columns, _ = bgr.shape

@@ -9,7 +9,7 @@ import numpy as np
 
 from corrfd.features.channels import CELL, CHANNELS, write_channels
 from corrfd.features.patches import sample, standardise
-from corrfd.jit import kernel
+from corrfd.kernels.jit import kernel
 from corrfd.training.corpus import Corpus
 
 _DICE = 32

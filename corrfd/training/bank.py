@@ -13,8 +13,9 @@ import scipy.linalg
 from corrfd.detection.bank import Bank
 from corrfd.detection.cascade import Cascade
 from corrfd.features.channels import CELL, CHANNELS, mirrored
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.training.augment import render, windows_of
-from corrfd.training.corpus import Corpus, Report, no_progress
+from corrfd.training.corpus import Corpus
 from corrfd.training.shots import Jitter, landmarks_in_shot, mine, shoot
 
 NAMES = ("frontal", "turned left", "turned right", "tilted left", "tilted right")
@@ -50,7 +51,7 @@ def bank_windows(
     )
 
 
-def train_bank(corpus: Corpus, plan: BankPlan, rng: np.random.Generator, report: Report) -> Bank:
+def train_bank(corpus: Corpus, plan: BankPlan, rng: np.random.Generator, report: ProgressCallback) -> Bank:
     def windows(shots: np.ndarray) -> np.ndarray:
         return bank_windows(corpus, shots, plan.face, plan.shape, 0.5, rng)
 

@@ -8,15 +8,16 @@ import scipy.optimize
 import scipy.special
 
 from corrfd.detection.cascade import Cascade
-from corrfd.detection.model import Request
+from corrfd.detection.model import SearchOptions
 from corrfd.evaluation.detection import match
+from corrfd.progress import ProgressCallback
 from corrfd.settings import Settings
-from corrfd.training.corpus import Example, Report
+from corrfd.training.corpus import Example
 
 _FEWEST = 10  # of faces and of false alarms, to fit anything
 
 
-def calibrate(model: Cascade, examples: Sequence[Example], report: Report) -> Cascade:
+def calibrate(model: Cascade, examples: Sequence[Example], report: ProgressCallback) -> Cascade:
     """Platt scaling: the gain and offset under which the scores best predict which detections are faces."""
     raw = replace(model, calibration=(1.0, 0.0), eyes=None)
     complete = [example for example in examples if example.trust.complete]
@@ -25,7 +26,7 @@ def calibrate(model: Cascade, examples: Sequence[Example], report: Report) -> Ca
         report("calibrating", done, len(complete))
         # Faces that are too small to be looked for score low, and would inflate what a low score means.
         ignored = example.labels.crowd | (example.labels.boxes[:, 3] < Settings.min_face)
-        faces = raw.search(example.grey, Request(Settings.min_face, 0.0)).faces
+        faces = raw.search(example.grey, SearchOptions(Settings.min_face, 0.0)).faces
         for face, index in zip(faces, match(example.labels, [face.box for face in faces]), strict=True):
             if index is None or not ignored[index]:
                 scores.append(face.score)

@@ -1,21 +1,14 @@
 """Labelled images held in memory, ready for patches to be cut from any of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from corrfd.detection.places import to_places
+from corrfd.detection.geometry import to_geometry
 from corrfd.features.patches import Octaves
 from corrfd.labels import LabelledImage
-
-Report = Callable[[str, int, int], None]
-"""Told what is being done, how much of it is done, and how much there is. It may raise to cancel."""
-
-
-def no_progress(description: str, done: int, total: int) -> None:
-    """The `Report` of a caller who shows none."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ class Corpus:
         images = np.concatenate([np.full((~e.labels.crowd).sum(), n) for n, e in enumerate(examples)])
         self.faces = Faces(
             images,
-            to_places(np.concatenate([e.labels.boxes[~e.labels.crowd] for e in examples])),
+            to_geometry(np.concatenate([e.labels.boxes[~e.labels.crowd] for e in examples])),
             np.concatenate([e.labels.keypoints[~e.labels.crowd, :3] for e in examples]),
             np.array([(e.trust.boxes, e.trust.eyes, e.trust.frequency) for e in examples])[images],
         )

@@ -7,8 +7,9 @@ from pathlib import Path
 from corrfd.images import to_grey
 from corrfd.labels import LabelledImage
 from corrfd.labels.sets import label_sets, read_labels
+from corrfd.progress import ProgressCallback
 from corrfd.sources import read_image
-from corrfd.training.corpus import Example, Report, Trust
+from corrfd.training.corpus import Example, Trust
 
 # The sets of the research data, by folder name. Any other set is taken as fully labelled.
 _TRUST = {
@@ -23,7 +24,7 @@ def set_aside(image: LabelledImage) -> bool:
     return zlib.crc32(image.path.name.encode()) % 10 == 0
 
 
-def load_examples(paths: Sequence[Path], report: Report) -> list[Example]:
+def load_examples(paths: Sequence[Path], report: ProgressCallback) -> list[Example]:
     labelled = [
         (image, _TRUST.get(file.resolve().parent.name, Trust()))
         for path in paths

@@ -8,10 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from corrfd.detection.network import Layer, Network
 from corrfd.detection.verifier import LOGIT
 from corrfd.files import atomic_write
-from corrfd.training.corpus import Report
+from corrfd.kernels.network import Layer, Network
+from corrfd.progress import ProgressCallback
 from corrfd.training.lessons import OUTPUTS, Batch, Lessons, NetPlan
 
 _ROUND = 50  # batches that are drawn together
@@ -80,7 +80,7 @@ def _loss(outputs: torch.Tensor, batch: Batch, regression: float) -> torch.Tenso
     return verdict + regression * (distances * weights[:, 1:]).sum() / len(outputs)
 
 
-def fit(plan: NetPlan, lessons: Lessons, seed: int, checkpoint: Path, report: Report) -> Network:
+def fit(plan: NetPlan, lessons: Lessons, seed: int, checkpoint: Path, report: ProgressCallback) -> Network:
     """Train a net, carrying on from `checkpoint` if it exists, with the result that an unbroken run has."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)

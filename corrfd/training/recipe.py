@@ -13,9 +13,10 @@ from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import load_model, save_model
 from corrfd.detection.verifier import Stage
 from corrfd.errors import InputError
+from corrfd.progress import ProgressCallback
 from corrfd.training.bank import BankPlan, train_bank
 from corrfd.training.calibration import calibrate
-from corrfd.training.corpus import Corpus, Example, Report
+from corrfd.training.corpus import Corpus, Example
 from corrfd.training.dataset import set_aside
 from corrfd.training.lessons import Lessons, NetPlan
 from corrfd.training.shots import Jitter, Mined, mine
@@ -118,7 +119,7 @@ BUDGET = ((0.0, 0.75, 5.5e-3), (0.3, 0.65, 1e-3), (0.15, 0.45, 1e-4))  # carry, 
 
 
 def train_cascade(
-    examples: Sequence[Example], work: Path, *, seed: int = 0, effort: float = 1.0, report: Report
+    examples: Sequence[Example], work: Path, *, seed: int = 0, effort: float = 1.0, report: ProgressCallback
 ) -> Cascade:
     """Train a model. What is finished is kept in the folder `work`, and a second call carries on from there.
 
@@ -176,7 +177,7 @@ def add_stage(
     model: Cascade,
     corpus: Corpus,
     plan: StagePlan,
-    report: Report,
+    report: ProgressCallback,
     rng: np.random.Generator,
     checkpoint: Path,
 ) -> Cascade:
@@ -196,7 +197,7 @@ def add_stage(
     return _admit(model, stage, plan.peaks_per_cell, corpus, rng, report)
 
 
-def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Cascade:
+def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: ProgressCallback) -> Cascade:
     """Set the thresholds by the budget. The last three verdicts count alike, the last on the mirror image."""
     bank = model.bank
     threshold = _probe(Cascade(bank), corpus, rng, report).threshold(BANK_PEAKS_PER_CELL)
@@ -212,7 +213,7 @@ def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Re
     return replace(result, stages=(*result.stages, *looks), eyes=model.eyes)
 
 
-def _probe(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: Report) -> Mined:
+def _probe(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: ProgressCallback) -> Mined:
     return mine(model, corpus, rng.permutation(corpus.complete)[:400], rng, report)
 
 
@@ -222,7 +223,7 @@ def _admit(
     peaks_per_cell: float,
     corpus: Corpus,
     rng: np.random.Generator,
-    report: Report,
+    report: ProgressCallback,
 ) -> Cascade:
     """The model with one more stage, whose threshold lets this much clutter through."""
     unlimited = replace(model, stages=(*model.stages, replace(stage, threshold=Stage.threshold)))
@@ -233,7 +234,12 @@ def _admit(
 
 
 def add_eyes(
-    model: Cascade, corpus: Corpus, plan: NetPlan, report: Report, rng: np.random.Generator, checkpoint: Path
+    model: Cascade,
+    corpus: Corpus,
+    plan: NetPlan,
+    report: ProgressCallback,
+    rng: np.random.Generator,
+    checkpoint: Path,
 ) -> Cascade:
     from corrfd.training.fitting import fit
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from corrfd.boxes import iou
 from corrfd.detection.cascade import Cascade
-from corrfd.detection.places import to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
-from corrfd.training.corpus import Corpus, Report
+from corrfd.progress import ProgressCallback
+from corrfd.training.corpus import Corpus
 
 _FACE_IOU = 0.42  # a peak that overlaps a face more has found it
 _CLUTTER_IOU, _CROWD_IOU = 0.27, 0.15  # a peak that overlaps everything less is clutter
@@ -71,7 +72,7 @@ class Mined:
 
 
 def mine(
-    model: Cascade, corpus: Corpus, images: np.ndarray, rng: np.random.Generator, report: Report
+    model: Cascade, corpus: Corpus, images: np.ndarray, rng: np.random.Generator, report: ProgressCallback
 ) -> Mined:
     """Search some images, each time at new scales. Peaks that are neither face nor clutter are left out."""
     found, cells = [], 0

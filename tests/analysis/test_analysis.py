@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 import corrfd
 from corrfd.analysis.analysis import OFFER_REACH, Analysis
 from corrfd.analysis.checkpoints import START, Checkpoint, Checkpoints
-from corrfd.analysis.cursor import Cursor
 from corrfd.analysis.inspector import Inspector
 from corrfd.analysis.log import TrackLog
 from corrfd.analysis.plan import Plan, Seed
+from corrfd.analysis.runner import Runner
 from corrfd.errors import InputError
 from corrfd.settings import Settings
 from corrfd.sources import open_source
@@ -166,7 +166,7 @@ def test_frames_that_were_watched_are_not_tracked_again(source, straight, watche
     inspector = Inspector(analysis)
     for index in watched:
         inspector.exact(source.read(index))
-    tracked, advance = [], Cursor.advance
-    monkeypatch.setattr(Cursor, "advance", lambda self, f: tracked.append(f.index) or advance(self, f))
+    tracked, advance = [], Runner.advance
+    monkeypatch.setattr(Runner, "advance", lambda self, f: tracked.append(f.index) or advance(self, f))
     assert all_tracks(finished(analysis)) == [tracks for tracks, *_ in straight]
     assert tracked == list(range(min(watched.stop, OFFER_REACH), COUNT))

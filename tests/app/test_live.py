@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from corrfd.analysis.checkpoints import START
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan
 from corrfd.images import to_grey
 from corrfd.sources import Frame, open_source
@@ -150,10 +150,10 @@ def test_a_stream_plays_and_says_when_it_has_dropped(user):
 def test_the_history_holds_ten_seconds_within_its_budget(monkeypatch):
     kept = History()
     for index in range(200):
-        kept.add(Moment(Frame(images()[0], index, index / 8), Plan(), []), START)
+        kept.add(FrameResult(Frame(images()[0], index, index / 8), Plan(), []), START)
     assert (kept.first, kept.last) == (119, 199)
     monkeypatch.setattr(history, "BUDGET", 10 * SIZE[0] * SIZE[1])
-    kept.add(Moment(Frame(images()[0], 200, 25), Plan(), []), START)
+    kept.add(FrameResult(Frame(images()[0], 200, 25), Plan(), []), START)
     assert 190 < kept.first < 200
     restored = kept.clip("camera", 8).read(200).image
     assert abs(restored.astype(int) - images()[0]).mean() < 4
@@ -162,5 +162,5 @@ def test_the_history_holds_ten_seconds_within_its_budget(monkeypatch):
 @given(arrays(np.uint8, st.tuples(st.integers(1, 20), st.integers(1, 20), st.just(3))))
 def test_the_history_gives_the_engine_the_same_grey(image):
     kept = History()
-    kept.add(Moment(Frame(image, 0, 0), Plan(), []), START)
+    kept.add(FrameResult(Frame(image, 0, 0), Plan(), []), START)
     assert np.array_equal(to_grey(kept.clip("camera", 30).read(0).image), to_grey(image))

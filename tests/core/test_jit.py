@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-KERNEL = "from corrfd.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+KERNEL = "from corrfd.kernels.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrfd.boxes import iou
-from corrfd.detection.network import Layer, Network
-from corrfd.detection.places import distinct, to_boxes, to_places
-from corrfd.simd import FEATURES
+from corrfd.detection.geometry import non_maximum_suppression, to_boxes, to_geometry
+from corrfd.kernels.network import Layer, Network
+from corrfd.kernels.simd import FEATURES
 
 
 def plain(layers, x):
@@ -77,7 +77,7 @@ def test_layers_that_do_not_fit_are_refused(shape):
 @given(st.integers(0, 999))
 def test_places_and_boxes_convert_both_ways(seed):
     boxes = np.random.default_rng(seed).uniform(1, 300, (5, 4))
-    np.testing.assert_allclose(to_boxes(to_places(boxes)), boxes)
+    np.testing.assert_allclose(to_boxes(to_geometry(boxes)), boxes)
 
 
 @given(st.integers(0, 150), st.floats(0.3, 0.7))
@@ -90,4 +90,4 @@ def test_distinct_is_greedy_suppression(count, overlap):
     for n in np.argsort(-scores):
         if all(overlaps[n, k] <= overlap for k in kept):
             kept.append(n)
-    assert distinct(places.astype(np.float32), scores, overlap).tolist() == kept
+    assert non_maximum_suppression(places.astype(np.float32), scores, overlap).tolist() == kept

@@ -4,7 +4,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
-from corrfd.evaluation.detection import judge, match
+from corrfd.evaluation.detection import match, score_detections
 from corrfd.labels import LabelledImage
 
 GREY = np.tile(np.arange(200, dtype=np.uint8), (100, 1))
@@ -34,7 +34,7 @@ def test_a_face_is_taken_once_and_crowds_count_neither_way():
 def test_recall_is_read_at_the_allowed_false_alarms():
     image = labelled([(x, 0, 20, 20) for x in (0, 40, 80, 120)])
     found = [face(0, 0.5), face(40, 0.9), face(80, 0.7), face(160, 0.8), face(180, 0.5)]
-    outcome = judge([(image, GREY, found)] + [(labelled([]), GREY, [])] * 9)
+    outcome = score_detections([(image, GREY, found)] + [(labelled([]), GREY, [])] * 9)
     assert [outcome.recall(n) for n in (0, 1, 2, None)] == [0.25, 0.5, 0.75, 0.5]
     assert [dark.box.x for dark in outcome.dark()] == [0]
 
@@ -43,4 +43,4 @@ def test_eyes_are_judged_on_the_top_detection():
     image = labelled([(0, 0, 20, 20)], eyes=[(5, 8), (15, 8)])
     near, far = ((5.9, 8), (15.9, 8)), ((5, 9.1), (15, 9.1))
     found = [[face(0, 0.9, near)], [face(0, 0.5, near), face(50, 0.9, far)], [], [face(0, 0.6, near)]]
-    assert judge((image, GREY, faces) for faces in found).eyes() == 0.5
+    assert score_detections((image, GREY, faces) for faces in found).eyes() == 0.5

@@ -8,7 +8,7 @@ from corrfd import Detector
 from corrfd.boxes import iou
 from corrfd.detection.model import load_model
 from corrfd.errors import InputError
-from corrfd.evaluation.detection import judge
+from corrfd.evaluation.detection import score_detections
 from corrfd.papers.alignment import face_at
 from corrfd.papers.popovici import gaussian, haar, training
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
@@ -16,7 +16,7 @@ from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.merging import merge
 from corrfd.papers.popovici.sampling import Bootstrap
 from corrfd.papers.popovici.window import COLUMNS, PIXELS, ROWS, normalise
-from corrfd.training.corpus import no_progress
+from corrfd.progress import no_progress
 from corrfd.training.dataset import load_examples
 
 seeds = st.integers(0, 2**32 - 1)
@@ -132,4 +132,4 @@ def test_the_shipped_cascade_is_5hf_12gf():
 
 def test_it_reaches_the_papers_rate_on_cmu_mit(data):
     detector, examples = Detector("popovici", 20, 0), load_examples([data / "test/cmu-mit"], no_progress)
-    assert judge((e.labels, e.grey, detector.detect(e.grey)) for e in examples).recall(50) >= 0.917
+    assert score_detections((e.labels, e.grey, detector.detect(e.grey)) for e in examples).recall(50) >= 0.917

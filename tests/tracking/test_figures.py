@@ -7,7 +7,8 @@ import pytest
 
 from corrfd import Settings, Tracker, open_source
 from corrfd.boxes import iou
-from corrfd.evaluation.tracking import evaluate_otb, identity_score, otb_sequences, track_faces
+from corrfd.evaluation.identities import identity_score, track_faces
+from corrfd.evaluation.single_target import evaluate_otb, otb_sequences
 from corrfd.labels import read_mot, read_otb
 from public_idf1 import public_idf1
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from corrfd import Settings
 from corrfd.errors import InputError
-from corrfd.evaluation.tracking import evaluate_mot, evaluate_otb, identity_score, otb_sequences, success_auc
+from corrfd.evaluation.identities import evaluate_mot, identity_score
+from corrfd.evaluation.single_target import evaluate_otb, otb_sequences, success_auc
 from corrfd.labels import MotLabels
 from public_idf1 import public_idf1
 from stage import face_box, render

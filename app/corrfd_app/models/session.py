@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.analysis.saved import SavedAnalysis
 from corrfd.boxes import Box
@@ -77,7 +77,7 @@ class Session(QObject):
         self._timer.start()
 
     @property
-    def moment(self) -> Moment | None:
+    def moment(self) -> FrameResult | None:
         return self.shown.moment if self.shown else None
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Point
 from corrfd_app import engine
@@ -41,7 +41,7 @@ class Verdict:
     box: Box | None = None
 
 
-def verdict_at(moment: Moment, point: Point) -> Verdict:
+def verdict_at(moment: FrameResult, point: Point) -> Verdict:
     """The moment must have a trace."""
     trace, settings = moment.trace, moment.plan.settings
     assert trace is not None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan
 from corrfd.detection.detector import Detector
 from corrfd.sources import Source
@@ -40,7 +40,7 @@ class Wish:
 
 
 class Shown(NamedTuple):
-    moment: Moment
+    moment: FrameResult
     seek: Seek | None
     """The latest request that this answers."""
 
@@ -93,7 +93,7 @@ class Desk:
         with self._changed:
             return self._changed.wait_for(lambda: self.stopped or self.wish is not seen or ready(), timeout)
 
-    def publish(self, moment: Moment, seek: Seek | None) -> None:
+    def publish(self, moment: FrameResult, seek: Seek | None) -> None:
         self.shown = Shown(moment, seek)
         self._wake()
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from corrfd.analysis.checkpoints import Checkpoint, Checkpoints
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.log import TrackLog
-from corrfd.analysis.moment import Moment
 from corrfd.images import to_grey
 from corrfd.sources import Frame, SeekableSource
 
@@ -52,7 +52,7 @@ class History:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def add(self, moment: Moment, before: Checkpoint) -> None:
+    def add(self, moment: FrameResult, before: Checkpoint) -> None:
         frame, entries = moment.frame, self._entries
         small = cv2.resize(frame.image, [-(-side // 4) for side in moment.size])
         entries.append(_Entry(to_grey(frame.image), replace(frame, image=small), before))

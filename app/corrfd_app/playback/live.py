@@ -5,8 +5,8 @@ from collections import deque
 from dataclasses import replace
 
 from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.cursor import Cursor
 from corrfd.analysis.plan import Plan, Seed
+from corrfd.analysis.runner import Runner
 from corrfd.detection.detector import Detector
 from corrfd.errors import CorrfdError, SourceError
 from corrfd.sources import Frame, Source
@@ -21,7 +21,7 @@ class Live:
         self._desk = desk
         self._source = source
         self._detector = desk.detector = Detector.from_settings(desk.wish.plan.settings)
-        self._cursor = Cursor(desk.wish.plan, self._detector)
+        self._cursor = Runner(desk.wish.plan, self._detector)
         self._history = desk.history = History()
         self._newest: deque[Frame] = deque(maxlen=1)
 
@@ -91,7 +91,7 @@ class Live:
                 self._desk.amend(asked, old)
                 return
             carried = _seeds(self._history.log.tracks_at(index - 1), index) if asked.seeds else []
-            self._cursor = Cursor(replace(asked, seeds=(*carried, *added)), self._detector)
+            self._cursor = Runner(replace(asked, seeds=(*carried, *added)), self._detector)
             self._cursor.next = index
             self._history = self._desk.history = History()
         self._desk.amend(asked, self._cursor.plan)
@@ -115,7 +115,7 @@ class Live:
         if analysis is not unchanged and not desk.stopped:
             analysis.finish()
             self._detector = analysis.detector
-            self._cursor = Cursor(analysis.plan, self._detector)
+            self._cursor = Runner(analysis.plan, self._detector)
             self._cursor.restore(analysis.checkpoints.last)
             self._history = desk.history = History()
         analysis.cancel()
@@ -125,4 +125,4 @@ class Live:
 
 def _seeds(tracks: list[Track], frame: int) -> list[Seed]:
     """Seeds that go on with the drawn objects among some tracks."""
-    return [Seed(frame, track.box) for track in tracks if track.eyes is None]
+    return [Seed(frame, track.box) for track in tracks if track.origin == "drawn"]

@@ -5,8 +5,8 @@ from time import monotonic
 from typing import NamedTuple
 
 from corrfd.analysis.analysis import OFFER_REACH, Analysis
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.inspector import Inspector
-from corrfd.analysis.moment import Moment
 from corrfd.errors import CorrfdError, SourceError
 from corrfd_app.playback.desk import Desk, Seek, Wish
 
@@ -29,7 +29,7 @@ class Review:
         self._desk = desk
         self._index = index
         self._seek: Seek | None = None
-        self._moment: Moment | None = None
+        self._moment: FrameResult | None = None
         self._clock: _Clock | None = None
         self._adopt(analysis)
 
@@ -48,7 +48,7 @@ class Review:
         self.analysis = self._desk.analysis = analysis
         self._desk.detector = analysis.detector
         self._inspector = Inspector(analysis)
-        self._ready: dict[int, Moment | None] = {}
+        self._ready: dict[int, FrameResult | None] = {}
         self._unstarted = True
 
     def _serve(self, wish: Wish) -> None:
@@ -99,7 +99,7 @@ class Review:
             raise error
         self._publish(self._moment)
 
-    def _compute(self, index: int, wish: Wish, patience: float) -> Moment:
+    def _compute(self, index: int, wish: Wish, patience: float) -> FrameResult:
         inspector, source = self._inspector, self.analysis.source
         trace, views = wish.trace or not wish.playing, wish.views or not wish.playing
         if ready := self._ready.get(index):
@@ -109,11 +109,11 @@ class Review:
         inspector.prepare(index)
         return inspector.exact(source.read(index), trace=trace, views=views)
 
-    def _publish(self, moment: Moment) -> None:
+    def _publish(self, moment: FrameResult) -> None:
         self._moment, self._index = moment, moment.frame.index
         self._desk.publish(moment, self._seek)
 
-    def _play(self, shown: Moment, wish: Wish) -> None:
+    def _play(self, shown: FrameResult, wish: Wish) -> None:
         source = self.analysis.source
         if self._clock is None or self._clock.speed != wish.speed:
             self._clock = _Clock(monotonic(), shown.frame.time, wish.speed)
@@ -147,7 +147,7 @@ class Review:
         elif not self._desk.wait(wish, 1 / self.analysis.source.fps / wish.speed):
             self._show(wish.loop[0], wish)
 
-    def _rest(self, moment: Moment, wish: Wish) -> None:
+    def _rest(self, moment: FrameResult, wish: Wish) -> None:
         """While paused, complete the frame's working, and then get its neighbours ready."""
         desk, inspector, index = self._desk, self._inspector, moment.frame.index
 
@@ -165,7 +165,7 @@ class Review:
         else:
             desk.wait(wish, _POLL)
 
-    def _get_neighbour_ready(self, moment: Moment, interrupted: Callable[[], bool]) -> bool:
+    def _get_neighbour_ready(self, moment: FrameResult, interrupted: Callable[[], bool]) -> bool:
         """Compute the frame after or before this one, so that a step costs only its paint. False if done."""
         index = moment.frame.index
         self._ready = {n: ready for n, ready in self._ready.items() if abs(n - index) == 1} | {index: moment}

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Point, Trace
 from corrfd.export import colour_table
@@ -52,7 +52,7 @@ def _heat_image(surface: Surface, options: Options) -> QImage:
 class Overlay:
     """One painting of one frame. Text and lines grow with the picture, so that they carry to a back row."""
 
-    def __init__(self, painter: QPainter, viewport: Viewport, moment: Moment, display: Display) -> None:
+    def __init__(self, painter: QPainter, viewport: Viewport, moment: FrameResult, display: Display) -> None:
         self._painter = painter
         self._viewport = viewport
         self._moment = moment

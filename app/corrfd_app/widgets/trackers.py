@@ -39,7 +39,7 @@ class TrackersPanel(Panel):
             self.views = moment.views if moment else {}
         self._fit()
         self.update()
-        drawn = {track.id for track in moment.tracks or () if track.eyes is None} if moment else set()
+        drawn = {track.id for track in moment.tracks or () if track.origin == "drawn"} if moment else set()
         if self.views and (new := (drawn - self._drawn) & self.views.keys()):
             self._scroll_to(self._line + (list(self.views).index(max(new)) + 0.5) * self._row_height)
         self._drawn = drawn if self.views is not None else self._drawn

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
 from corrfd.settings import SMALLEST_FACE
@@ -135,7 +135,7 @@ class VideoView(QWidget):
         self._pointer = None
         self.update()
 
-    def _paint_frame(self, painter: QPainter, viewport: Viewport, moment: Moment) -> None:
+    def _paint_frame(self, painter: QPainter, viewport: Viewport, moment: FrameResult) -> None:
         analysis, paused = self._session.desk.analysis, not self._session.wish.playing
         overlay = Overlay(painter, viewport, moment, self._display)
         overlay.paint(self._picture, still=analysis is not None and analysis.last == 0, paused=paused)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrfd.jit import kernel
+from corrfd.kernels.jit import kernel
 from corrfd.papers.popovici import gaussian, haar
 
 BINS = 64

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from pyfftw import byte_align
 
+from corrfd.kernels.simd import LANES
 from corrfd.papers.popovici import gaussian, haar
 from corrfd.papers.popovici.boosting import votes
 from corrfd.papers.popovici.scanning import scan
 from corrfd.papers.popovici.window import COLUMNS, ROWS
-from corrfd.simd import LANES
 
 MAX_STAGES, MAX_FEATURES = 100, 20_000
 FIRST_STAGES = 5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrfd.jit import kernel
+from corrfd.kernels.jit import kernel
 
 _SAME_PLACE, _SAME_SIZE = 0.5, 1.5  # in eye distances, and as a ratio of them
 _COVERED = 1.0  # two faces cannot have their eyes closer than this many eye distances of the larger

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from corrfd.detection.model import Request
+from corrfd.detection.model import SearchOptions
 from corrfd.detection.results import Search
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.papers.alignment import face_at
@@ -23,7 +23,7 @@ class PopoviciModel:
 
     kind: ClassVar[str] = "popovici"
 
-    def search(self, grey: np.ndarray, request: Request) -> Search:
+    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
         watch = Stopwatch()
         cascade = self.cascade if request.verify else self.cascade.first(FIRST_STAGES)
         hits, margins, scans = [np.empty((0, 3))], [np.empty(0)], []

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import float32, int32, uint64
 
-from corrfd.jit import inlined, kernel
+from corrfd.kernels.jit import inlined, kernel
+from corrfd.kernels.simd import LANES, even_lanes, interleave, load, odd_lanes, store, zeros
 from corrfd.papers.popovici.window import COLUMNS, NOISE_VARIANCE, PIXELS, ROWS
-from corrfd.simd import LANES, even_lanes, interleave, load, odd_lanes, store, zeros
 
 _BAND = 96  # rows of windows that share one pair of integral images
 _RUN = 2048  # windows that go through the stages together

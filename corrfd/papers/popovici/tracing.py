@@ -6,7 +6,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import psr
-from corrfd.detection.places import distinct, to_places
+from corrfd.detection.geometry import non_maximum_suppression, to_geometry
 from corrfd.detection.results import Face, Level, Peak, Trace
 from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.cascade import FIRST_STAGES
@@ -33,7 +33,9 @@ def trace_of(
 
     # The merged faces come first, then the best windows that lie apart from them and from each other.
     every_box, rank = np.concatenate(boxes), np.concatenate([np.full(len(merged), float(stages)), *depths])
-    apart = [n for n in distinct(to_places(every_box), rank, 0.3).tolist() if n >= len(merged)]
+    apart = [
+        n for n in non_maximum_suppression(to_geometry(every_box), rank, 0.3).tolist() if n >= len(merged)
+    ]
     chosen = [*range(len(merged)), *apart[:_NEAR_MISSES]]
 
     heights = np.log([level.face_height for level in levels])

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from corrfd.detection.model import Request
+from corrfd.detection.model import SearchOptions
 from corrfd.errors import InputError
-from corrfd.evaluation.detection import judge
+from corrfd.evaluation.detection import score_detections
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, Family, boost, votes
 from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.model import PopoviciModel
 from corrfd.papers.popovici.sampling import Bootstrap, face_windows
 from corrfd.papers.popovici.window import FACE_HEIGHT, normalise
-from corrfd.training.corpus import Example, Report, no_progress
+from corrfd.progress import ProgressCallback, no_progress
+from corrfd.training.corpus import Example
 from corrfd.training.dataset import load_examples, set_aside
 
 Stage = tuple[Family, int]
@@ -77,8 +78,10 @@ def _grow(
 
 def _calibrate(cascade: Cascade, backgrounds: Sequence[Example]) -> PopoviciModel:
     """The model whose score is 0.5 at one false alarm in ten of these pictures."""
-    model, request = PopoviciModel(cascade, 1.0), Request(FACE_HEIGHT, 0.0)
-    score = judge((e.labels, e.grey, model.search(e.grey, request).faces) for e in backgrounds).threshold()
+    model, request = PopoviciModel(cascade, 1.0), SearchOptions(FACE_HEIGHT, 0.0)
+    score = score_detections(
+        (e.labels, e.grey, model.search(e.grey, request).faces) for e in backgrounds
+    ).threshold()
     return replace(model, even_evidence=max(score / (1 - score), 1.0))
 
 
@@ -87,7 +90,7 @@ def train_cascade(
     variant: str = "5HF+12GF",
     *,
     seed: int = 0,
-    progress: Report = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> PopoviciModel:
     """Train one of `VARIANTS` on COCO folders. A tenth of the images sets the thresholds and the score."""
     if variant.upper() not in VARIANTS:

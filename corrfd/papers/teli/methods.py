@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from corrfd.correlation.peaks import peak_psr
-from corrfd.jit import kernel
+from corrfd.kernels.jit import kernel
 from corrfd.papers.designs import preprocess
 from corrfd.papers.teli.bank import SUPPORT, TEMPLATE, Filter
 from corrfd.papers.teli.spectra import correlate_bank

@@ -9,8 +9,8 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import peak_psr
-from corrfd.detection.model import Request
-from corrfd.detection.places import distinct, to_places
+from corrfd.detection.geometry import non_maximum_suppression, to_geometry
+from corrfd.detection.model import SearchOptions
 from corrfd.detection.results import DUPLICATE, Face, Level, Peak, Search, Trace
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.errors import InputError
@@ -35,7 +35,7 @@ class TeliModel:
 
     kind: ClassVar[str] = "teli"
 
-    def search(self, grey: np.ndarray, request: Request) -> Search:
+    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
         watch = Stopwatch()
         picture = self._fit(grey, request.min_face)
         zoom = grey.shape[1] / picture.shape[1], grey.shape[0] / picture.shape[0]
@@ -46,7 +46,9 @@ class TeliModel:
 
         faces = [self._face(candidate, zoom) for candidate in candidates]
         scores = np.array([face.score for face in faces])
-        best = distinct(to_places(np.array([face.box for face in faces])), scores, 0.3, 0.7).tolist()
+        best = non_maximum_suppression(
+            to_geometry(np.array([face.box for face in faces])), scores, 0.3, 0.7
+        ).tolist()
         found = [faces[n] for n in best if scores[n] >= request.threshold and scores[n] > 0]
         watch.lap("peaks")
         trace = self._trace(candidates, faces, found, zoom, request.threshold) if request.trace else None

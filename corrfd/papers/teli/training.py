@@ -14,7 +14,7 @@ from corrfd.papers.designs import CONSTRAINED, check_design, design_filter, prep
 from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, SUPPORT, Filter
 from corrfd.papers.teli.methods import METHODS
 from corrfd.papers.teli.model import TeliModel
-from corrfd.training.corpus import Report, no_progress
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.training.dataset import load_examples, set_aside
 
 Sample = tuple[Octaves, Alignment]
@@ -63,7 +63,7 @@ def pose_of(face: Alignment) -> str:
     return POSES[1 + (face.yaw > POSE_SPLIT) - (face.yaw < -POSE_SPLIT)]
 
 
-def _train_filters(samples: Sequence[Sample], design: str, progress: Report) -> list[Filter]:
+def _train_filters(samples: Sequence[Sample], design: str, progress: ProgressCallback) -> list[Filter]:
     """A filter for each size and pose, by size. A pose with too few faces is left out.
 
     Sizes above the median face's get the filter of that size, enlarged.
@@ -107,7 +107,7 @@ def train_bank(
     *,
     method: str = "ncc",
     seed: int = 0,
-    progress: Report = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> TeliModel:
     """Train Teli's bank on COCO folders, with one of `DESIGNS`, to be run by one of `METHODS`."""
     design = check_design(design)

@@ -40,13 +40,10 @@ def open_container(location: str) -> InputContainer:
                 url,
                 container_options=_URL_OPTIONS | verifying_options(),
                 timeout=timeouts,
-                metadata_errors="replace",
             )
         else:
             # Without the prefix, a name with a colon would be taken for a protocol.
-            container = av.open(
-                f"file:{location}", container_options=_FILE_OPTIONS, metadata_errors="replace"
-            )
+            container = av.open(f"file:{location}", container_options=_FILE_OPTIONS)
     except av.FFmpegError as error:  # its text holds the whole URL, so it is never passed on
         waited = time.monotonic() - started
         raise SourceError(

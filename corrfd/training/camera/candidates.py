@@ -6,11 +6,11 @@ import numpy as np
 
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.verifier import Stage
+from corrfd.progress import ProgressCallback
 from corrfd.training.camera.filters import FilterSolver
 from corrfd.training.camera.samples import Sample
 from corrfd.training.camera.scatter import scatter
 from corrfd.training.camera.verdict import first_look, refit_verdict
-from corrfd.training.corpus import Report
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,11 @@ _OVERLAP = 0.3  # of peaks that overlap by more, a single look goes to the best 
 
 
 def train_candidates(
-    general: Cascade, samples: list[Sample], min_face: float, rng: np.random.Generator, report: Report
+    general: Cascade,
+    samples: list[Sample],
+    min_face: float,
+    rng: np.random.Generator,
+    report: ProgressCallback,
 ) -> list[Cascade]:
     lessons = [*samples, *scatter(samples, len(samples) // 3 + 4, min_face, rng)]
     solver = FilterSolver(general.bank, lessons, min_face, rng, report)

@@ -6,11 +6,12 @@ import numpy as np
 
 from corrfd.boxes import iou
 from corrfd.detection.bank import Bank
-from corrfd.detection.places import to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
+from corrfd.progress import ProgressCallback
 from corrfd.training.bank import bank_windows, solve_filter
 from corrfd.training.camera.samples import Sample, spread
-from corrfd.training.corpus import Corpus, Report
+from corrfd.training.corpus import Corpus
 from corrfd.training.shots import Jitter, shoot
 
 _FACES, _CLUTTER = 3000, 6000  # windows to solve on
@@ -30,7 +31,7 @@ class FilterSolver:
         samples: Sequence[Sample],
         min_face: float,
         rng: np.random.Generator,
-        report: Report,
+        report: ProgressCallback,
     ) -> None:
         self._general, self._samples, self._min_face = general, samples, min_face
         # The corpus copies its frames, so of large ones it takes only some.
@@ -61,7 +62,7 @@ class FilterSolver:
             np.concatenate(images), np.concatenate(places), _CLUTTER, Jitter(0.02, 0.05, 0.03)
         )
 
-    def solve(self, count: int, per_octave: float, report: Report) -> Bank:
+    def solve(self, count: int, per_octave: float, report: ProgressCallback) -> Bank:
         """A bank from the `count` general filters that together answer these faces best."""
         general = self._general
         priors = np.column_stack([general.filters.reshape(len(general.names), -1), general.offsets])
@@ -83,7 +84,7 @@ class FilterSolver:
         bank = Bank(names, filters, solved[:, -1], general.face, 0.0, per_octave)
         return bank.with_threshold(self._threshold(bank, report))
 
-    def _threshold(self, bank: Bank, report: Report) -> float:
+    def _threshold(self, bank: Bank, report: ProgressCallback) -> float:
         """Below the general one, however easy these faces are: strangers have to pass it too."""
         best = []
         chosen = spread(len(self._samples), 100)

@@ -7,14 +7,14 @@ import numpy as np
 
 from corrfd.boxes import iou
 from corrfd.detection.detector import Detector
-from corrfd.detection.places import to_boxes, to_places
+from corrfd.detection.geometry import to_boxes, to_geometry
 from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.labels import read_mot
 from corrfd.labels.sets import label_sets, labels_within, read_labels
+from corrfd.progress import ProgressCallback
 from corrfd.sources import SeekableSource, read_image
 from corrfd.training.camera.samples import Sample, frames_of, frames_to_keep, spread
-from corrfd.training.corpus import Report
 
 _NEAR, _ALIKE = 0.2, 0.6  # IoU of a label with a detection: on the same head, and drawn the same way
 _FEWEST_ON_FACES = 0.15
@@ -27,7 +27,7 @@ def is_coco(source: str | os.PathLike[str]) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def coco_samples(path: Path, min_face: float, report: Report) -> list[Sample]:
+def coco_samples(path: Path, min_face: float, report: ProgressCallback) -> list[Sample]:
     images = [image for file in label_sets(path) for image in read_labels(file)]
     pixels = np.mean([image.width * image.height for image in images] or 0)
     useful = [(~image.crowd & (image.boxes[:, 3] >= min_face)).any() for image in images]
@@ -48,7 +48,7 @@ def coco_samples(path: Path, min_face: float, report: Report) -> list[Sample]:
 
 
 def mot_samples(
-    source: SeekableSource, path: str | os.PathLike[str], min_face: float, report: Report
+    source: SeekableSource, path: str | os.PathLike[str], min_face: float, report: ProgressCallback
 ) -> list[Sample]:
     """Only frames that have a row are used, so a file may label just some of the video."""
     labels = read_mot(path)
@@ -83,7 +83,7 @@ def _pick(useful: np.ndarray, room: int) -> list[int]:
 
 
 def on_faces(
-    samples: list[Sample], detector: Detector, name: str, report: Report
+    samples: list[Sample], detector: Detector, name: str, report: ProgressCallback
 ) -> tuple[list[Sample], bool]:
     """The samples with boxes from forehead to chin, and whether they had to be redrawn for that.
 
@@ -98,7 +98,7 @@ def on_faces(
             row = iou(box, found)[0]
             overlaps.append(row.max(initial=0))
             if overlaps[-1] >= _NEAR:
-                pairs.append(to_places(np.array([box, found[row.argmax()]])))
+                pairs.append(to_geometry(np.array([box, found[row.argmax()]])))
     if len(pairs) < _FEWEST_ON_FACES * len(overlaps):
         raise InputError(
             f"the boxes of {name} do not lie on faces: the model sees one in only {len(pairs)} of the"
@@ -114,7 +114,7 @@ def on_faces(
     usual = np.median(change, axis=0)
 
     def redrawn(sample: Sample) -> Sample:
-        places = to_places(np.maximum(sample.boxes, (-np.inf, -np.inf, 0.1, 0.1)))
+        places = to_geometry(np.maximum(sample.boxes, (-np.inf, -np.inf, 0.1, 0.1)))
         places[:, :3] += usual[:3] * places[:, 2:3]
         places[:, 3] += usual[3]
         return sample._replace(boxes=to_boxes(places))

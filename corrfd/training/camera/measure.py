@@ -7,9 +7,9 @@ from time import thread_time
 import numpy as np
 
 from corrfd.detection.detector import Detector
-from corrfd.evaluation.detection import Outcome, judge, match
+from corrfd.evaluation.detection import DetectionScores, match, score_detections
+from corrfd.progress import ProgressCallback
 from corrfd.training.camera.samples import Sample
-from corrfd.training.corpus import Report
 
 _OVERALL, _ANYWHERE = 0.97, 0.85  # shares of the general model's finds that another must keep
 _SIZES = 8
@@ -30,19 +30,23 @@ class Figures:
 
 def best_threshold(detector: Detector, samples: Sequence[Sample]) -> tuple[float, int]:
     """The threshold with the fewest errors on these frames, and their number."""
-    outcome = judge((s.example().labels, s.grey, detector.search(s.grey, threshold=0).faces) for s in samples)
+    outcome = score_detections(
+        (s.example().labels, s.grey, detector.search(s.grey, threshold=0).faces) for s in samples
+    )
     scores = {detector.threshold, *(face.score for face in outcome.faces if face.score >= 0)}
     errors, _, threshold = min((sum(_errors(outcome, t)), abs(t - detector.threshold), t) for t in scores)
     return threshold, errors
 
 
-def _errors(outcome: Outcome, threshold: float) -> tuple[int, int]:
+def _errors(outcome: DetectionScores, threshold: float) -> tuple[int, int]:
     """Misses and false alarms."""
     misses = sum(face.score < threshold for face in outcome.faces)
     return misses, sum(alarm.score >= threshold for alarm in outcome.false_alarms)
 
 
-def measure(detectors: Sequence[Detector], samples: Sequence[Sample], report: Report) -> list[Figures]:
+def measure(
+    detectors: Sequence[Detector], samples: Sequence[Sample], report: ProgressCallback
+) -> list[Figures]:
     """The detectors take turns, so that a busy machine slows them alike."""
     seconds = np.zeros(len(detectors))
     found: list[list] = [[] for _ in detectors]
@@ -57,7 +61,7 @@ def measure(detectors: Sequence[Detector], samples: Sequence[Sample], report: Re
             seconds[n] += thread_time() - started
             found[n] += [(s.example().labels, s.grey, f) for s, f in zip(turn, faces, strict=True)]
     return [
-        Figures(*_errors(judge(results), 0), 1000 * float(total) / len(samples))
+        Figures(*_errors(score_detections(results), 0), 1000 * float(total) / len(samples))
         for results, total in zip(found, seconds, strict=True)
     ]
 
@@ -82,7 +86,9 @@ class Coverage:
         )
 
 
-def cover(detectors: Sequence[Detector], scattered: Iterable[Sample], total: int, report: Report) -> Coverage:
+def cover(
+    detectors: Sequence[Detector], scattered: Iterable[Sample], total: int, report: ProgressCallback
+) -> Coverage:
     found, places = [], []
     for done, sample in enumerate(scattered):
         report("looking for blind spots", done, total)

@@ -11,6 +11,7 @@ from corrfd.detection.detector import Detector
 from corrfd.detection.model import load_model, model_path, save_model
 from corrfd.errors import InputError
 from corrfd.files import check_output, protect_inputs
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.settings import Settings
 from corrfd.sources import SeekableSource, open_source, source_name
 from corrfd.training.camera.candidates import train_candidates
@@ -20,7 +21,6 @@ from corrfd.training.camera.result import CameraResult
 from corrfd.training.camera.samples import Sample, split
 from corrfd.training.camera.scatter import scatter
 from corrfd.training.camera.unlabelled import tracked_samples
-from corrfd.training.corpus import Report, no_progress
 
 _SCATTERED_FRAMES = 50
 _FASTER = 0.85  # with as many errors, a model is a gain if it takes this share of the time
@@ -33,7 +33,7 @@ def train_for_camera(
     *,
     labels: str | os.PathLike[str] | None = None,
     seed: int = 0,
-    report: Report = no_progress,
+    report: ProgressCallback = no_progress,
     overwrite: bool = False,
 ) -> CameraResult:
     """Adapt `settings.model` to one camera, and write the result to `output`.
@@ -119,7 +119,10 @@ def choose(figures: list[Figures], covers: list[bool]) -> int:
 
 
 def _read(
-    source: str | os.PathLike[str], labels: str | os.PathLike[str] | None, settings: Settings, report: Report
+    source: str | os.PathLike[str],
+    labels: str | os.PathLike[str] | None,
+    settings: Settings,
+    report: ProgressCallback,
 ) -> list[Sample]:
     if labels is None and is_coco(source):
         return coco_samples(Path(source), settings.min_face, report)

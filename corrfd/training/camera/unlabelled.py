@@ -12,11 +12,11 @@ import numpy as np
 from corrfd.boxes import Box, iou
 from corrfd.detection.detector import Detector
 from corrfd.images import to_grey
+from corrfd.progress import ProgressCallback
 from corrfd.settings import SMALLEST_FACE, Settings
 from corrfd.sources import Frame, SeekableSource
 from corrfd.tracking.face_tracker import FaceTracker
 from corrfd.training.camera.samples import Sample, frames_of, spread
-from corrfd.training.corpus import Report
 
 _SURE, _DOUBTFUL = 0.9, 0.05  # scores
 _SIGHTINGS = 5  # sure ones that make a track confident
@@ -36,7 +36,7 @@ class _Seen(NamedTuple):
     tracks: dict[int, Box]
 
 
-def tracked_samples(source: SeekableSource, settings: Settings, report: Report) -> list[Sample]:
+def tracked_samples(source: SeekableSource, settings: Settings, report: ProgressCallback) -> list[Sample]:
     # Searching from a smaller size finds more, and keeps the labels from favouring the model's own pyramid.
     teacher = Settings(settings.model, max(settings.min_face * 0.9, SMALLEST_FACE))
     detector = Detector.from_settings(teacher)
@@ -83,7 +83,7 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Report) 
 
 
 def _clips(
-    source: SeekableSource, total: int, room: int, detector: Detector, report: Report
+    source: SeekableSource, total: int, room: int, detector: Detector, report: ProgressCallback
 ) -> Iterator[tuple[int, Frame]]:
     """Up to `room` of the `total` frames, each with the number of its clip. A short video is one clip.
 

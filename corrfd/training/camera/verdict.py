@@ -9,12 +9,12 @@ import scipy.special
 
 from corrfd.boxes import iou
 from corrfd.detection.cascade import Cascade
-from corrfd.detection.network import Network
-from corrfd.detection.places import to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.detection.verifier import LOGIT
+from corrfd.kernels.network import Network
+from corrfd.progress import ProgressCallback
 from corrfd.training.camera.samples import Sample
-from corrfd.training.corpus import Report
 
 _PRIOR = 3.0  # the cost of a change that moves the logit by 1 for a usual peak, in wrong verdicts
 _ON_FACE, _CLEAR = 0.5, 0.15  # IoU
@@ -26,7 +26,7 @@ def first_look(model: Cascade) -> int:
 
 
 def refit_verdict(
-    model: Cascade, samples: Sequence[Sample], min_face: float, unlabelled: float, report: Report
+    model: Cascade, samples: Sequence[Sample], min_face: float, unlabelled: float, report: ProgressCallback
 ) -> Cascade:
     """Logistic regression for each last net, on the peaks that reach it, with its weights as the prior.
 
@@ -41,7 +41,12 @@ def refit_verdict(
 
 
 def _refit(
-    model: Cascade, first: int, samples: Sequence[Sample], min_face: float, unlabelled: float, report: Report
+    model: Cascade,
+    first: int,
+    samples: Sequence[Sample],
+    min_face: float,
+    unlabelled: float,
+    report: ProgressCallback,
 ) -> Cascade:
     network = model.stages[first].network
     *body, head = network.layers

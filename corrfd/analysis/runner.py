@@ -2,13 +2,13 @@
 
 import corrfd
 from corrfd.analysis.checkpoints import START, Checkpoint
-from corrfd.analysis.moment import Moment
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan
 from corrfd.detection.detector import Detector
 from corrfd.sources import Frame
 
 
-class Cursor:
+class Runner:
     """Runs a plan frame after frame, and can be put back to any checkpoint. It stays on one thread."""
 
     def __init__(self, plan: Plan, detector: Detector) -> None:
@@ -26,7 +26,7 @@ class Cursor:
         else:
             self.tracker.restore(checkpoint.snapshot)
 
-    def advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> Moment:
+    def advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> FrameResult:
         """Track the next frame. It takes up the boxes drawn on it, and on any frames that were left out."""
         tracker = self.tracker
         tracker.update(frame.image, frame.time, trace=trace)
@@ -35,7 +35,7 @@ class Cursor:
             if self.next <= seed.frame <= frame.index and min(seed.box.clipped(width, height)[2:]) > 0:
                 tracker.follow(frame.image, seed.box)
         self.next = frame.index + 1
-        return Moment(
+        return FrameResult(
             frame,
             self.plan,
             list(tracker.tracks),

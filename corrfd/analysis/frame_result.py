@@ -9,7 +9,7 @@ from corrfd.tracking.results import Event, Track, View
 
 
 @dataclass(frozen=True)
-class Moment:
+class FrameResult:
     frame: Frame
     plan: Plan
     tracks: list[Track] | None = None

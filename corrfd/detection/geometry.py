@@ -6,7 +6,7 @@ how much wider than usual this one is, as a logarithm. Patches are cut by centre
 
 import numpy as np
 
-from corrfd.jit import brief, inlined
+from corrfd.kernels.jit import inlined, short_kernel
 
 ASPECT = 0.77
 """Width over height of the usual face box."""
@@ -18,12 +18,14 @@ def to_boxes(places: np.ndarray) -> np.ndarray:
     return np.array([places[:, 0] - w / 2, places[:, 1] - h / 2, w, h]).T
 
 
-def to_places(boxes: np.ndarray) -> np.ndarray:
+def to_geometry(boxes: np.ndarray) -> np.ndarray:
     x, y, w, h = np.asarray(boxes, np.float64).reshape(-1, 4).T
     return np.array([x + w / 2, y + h / 2, np.sqrt(w * h / ASPECT), np.log(w / h / ASPECT) / 2]).T.copy()
 
 
-def distinct(places: np.ndarray, scores: np.ndarray, overlap: float, containment: float = 1.0) -> np.ndarray:
+def non_maximum_suppression(
+    places: np.ndarray, scores: np.ndarray, overlap: float, containment: float = 1.0
+) -> np.ndarray:
     """Indices, by falling score, of the places that no better one overlaps.
 
     Two overlap if their IoU is above `overlap`, or a share above `containment` of one lies inside the other.
@@ -33,7 +35,7 @@ def distinct(places: np.ndarray, scores: np.ndarray, overlap: float, containment
     )
 
 
-@brief
+@short_kernel
 def suppress(places: np.ndarray, scores: np.ndarray, overlap: float, containment: float) -> np.ndarray:
     """`distinct` for kernels. Places are sorted into a grid, so that each meets only its neighbours."""
     count = len(places)
@@ -85,7 +87,7 @@ def _square(position: float, side: int) -> int:
     return min(max(int(position), 0), side - 1)
 
 
-@brief
+@short_kernel
 def ordering(keys: np.ndarray) -> np.ndarray:
     """A stable argsort. Numba's own takes several times as long to compile."""
     count = len(keys)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from corrfd.simd import FEATURES, pointer_to, reorder, repeat
+from corrfd.kernels.simd import FEATURES, pointer_to, reorder, repeat
 
 _INT = ir.IntType(32)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pyfftw
 
-from corrfd.jit import inlined, kernel
-from corrfd.products import GROUP, VALUE, add_products, pack_sums, pack_weights, to_floats
-from corrfd.simd import LANES, WIDE_REGISTERS, floor, highest_lane, load, load_between, maximum, store
+from corrfd.kernels.jit import inlined, kernel
+from corrfd.kernels.products import GROUP, VALUE, add_products, pack_sums, pack_weights, to_floats
+from corrfd.kernels.simd import LANES, WIDE_REGISTERS, floor, highest_lane, load, load_between, maximum, store
 
 _WIDE = 2 * LANES
 _ROWS = 6  # output pixels computed at once; with two registers each they fill the register file

@@ -56,7 +56,7 @@ def kernel(function: F) -> F:
     return _compile(function, nogil=True)
 
 
-def brief(function: F) -> F:
+def short_kernel(function: F) -> F:
     """A kernel of microseconds. It keeps the GIL, since winning that back from other threads takes longer."""
     return _compile(function, nogil=False)
 

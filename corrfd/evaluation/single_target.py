@@ -1,0 +1,82 @@
+"""How well one target is followed: the success AUC on OTB sequences."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import thread_time
+
+import numpy as np
+
+from corrfd.boxes import iou
+from corrfd.errors import InputError
+from corrfd.evaluation.footage import footage_of
+from corrfd.labels import read_otb
+from corrfd.settings import Settings
+from corrfd.sources import open_source
+from corrfd.tracking.results import State
+from corrfd.tracking.tracker import Tracker
+
+OTB_LABELS = "groundtruth_rect.txt"
+
+
+@dataclass(frozen=True)
+class SequenceScore:
+    name: str
+    auc: float
+    frames: int
+    lost_frames: int
+    milliseconds: float
+    """Median processor time of `Tracker.update`."""
+
+
+def success_auc(truth: np.ndarray, boxes: np.ndarray) -> float:
+    """The share of frames with IoU above each of 0, 0.05 ... 1, averaged (Wu, Lim and Yang, 2013).
+
+    Both are (frames, 4). Frames whose label is NaN do not count.
+    """
+    overlaps = [iou(a, b).item() for a, b in zip(truth, boxes, strict=True) if not np.isnan(a).any()]
+    return float((np.array(overlaps)[:, None] > np.linspace(0, 1, 21)).mean())
+
+
+def otb_sequences(folder: str | os.PathLike[str]) -> list[Path]:
+    """The folder itself if it is an OTB sequence, or else the sequences in it."""
+    if (Path(folder) / OTB_LABELS).is_file():
+        return [Path(folder)]
+    return sorted(labels.parent for labels in Path(folder).glob(f"*/{OTB_LABELS}"))
+
+
+def evaluate_otb(
+    sequence: str | os.PathLike[str], settings: Settings, *, on_frame: Callable[[], object] | None = None
+) -> SequenceScore:
+    """Follow a sequence's target from its first labelled box. A lost tracker keeps its last box."""
+    folder = Path(sequence)
+    truth = read_otb(folder / OTB_LABELS)
+    if np.isnan(truth[0]).any():
+        raise InputError(f"{folder / OTB_LABELS} has no box for the first frame, where tracking starts")
+    states: list[State] = []
+    seconds = []
+    with open_source(footage_of(folder)) as source:
+        for frame in source:
+            if not states:
+                tracker = Tracker(
+                    frame.image, truth[0], features=settings.features, learning_rate=settings.learning_rate
+                )
+            else:
+                started = thread_time()
+                tracker.update(frame.image)
+                seconds.append(thread_time() - started)
+            states.append(tracker.state)
+            if on_frame:
+                on_frame()
+    # Some public sequences leave their last frame unlabelled. More than that, and the two do not line up.
+    if len(states) - len(truth) not in (0, 1):
+        raise InputError(f"{folder} has {len(states)} frames, but {len(truth)} labelled boxes")
+    states = states[: len(truth)]
+    return SequenceScore(
+        name=folder.resolve().name,
+        auc=success_auc(truth, np.array([state.box for state in states])),
+        frames=len(states),
+        lost_frames=sum(state.lost for state in states),
+        milliseconds=1000 * float(np.median(seconds or 0)),
+    )

@@ -1,0 +1,1 @@
+"""All that touches the insides of Numba or LLVM."""
