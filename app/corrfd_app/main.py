@@ -17,10 +17,13 @@ _SWITCH_SECONDS = 0.001
 """How long one of the engine's threads may keep Python's lock from the interface."""
 
 
-def run(source: str | None, settings: Settings, typed: Collection[str] = ()) -> int:
+def run(
+    source: str | None, settings: Settings, typed: Collection[str] = (), size: tuple[int, int] | None = None
+) -> int:
     """Show the window until it is closed, and give the exit status.
 
     `typed` names the fields of `settings` that the user gave. The others are as the window was left.
+    `size` is the width and height in pixels to ask of a camera.
     """
     check_system()
     from PySide6.QtCore import QSettings, QTimer
@@ -47,7 +50,7 @@ def run(source: str | None, settings: Settings, typed: Collection[str] = ()) -> 
     signal.signal(signal.SIGTERM, lambda *_: application.exit(128 + signal.SIGTERM))
     try:
         window.show()
-        QTimer.singleShot(0, lambda: window.opening.start(source))
+        QTimer.singleShot(0, lambda: window.opening.start(source, size))
         return application.exec()
     finally:
         window.shut_down()

@@ -38,12 +38,13 @@ class Opening:
         session.opened.connect(self._remember)
         session.saved.connect(preferences.add_recent)
 
-    def start(self, spec: str | None) -> None:
+    def start(self, spec: str | None, size: tuple[int, int] | None = None) -> None:
         """Open what the command line named, or else the first camera, or else the demo."""
+        self._resolution = size
         if spec is not None:
             self.open(spec)
         elif cameras := list_cameras():
-            self._session.open(Request(str(cameras[0].index), or_demo=True))
+            self._session.open(Request(str(cameras[0].index), size, or_demo=True))
         else:
             self._session.open(Request(Demo.NAME))
             self._session.say(
