@@ -15,3 +15,17 @@ def test_only_a_slow_start_on_a_terminal_is_explained(monkeypatch, capsys, termi
             if slow and isinstance(thread, threading.Timer):
                 thread.join()
     assert capsys.readouterr().err == "corrfd: preparing\n" * (terminal and slow)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_each_piece_of_work_gets_a_bar_but_only_on_a_terminal(monkeypatch, capsys, terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_REFRESH_SECONDS", 1e-9)
+    with progress.ProgressBar("frames") as bar:
+        bar("reading [red]", 1, 4)
+        bar("scoring", 1200, 0)
+    out, err = capsys.readouterr()
+    assert (out, bool(err)) == ("", terminal)
+    assert all((text in err) == terminal for text in ("reading [red]", "25%", "scoring", "1,200 frames"))
