@@ -16,9 +16,8 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
+from corrfd.evaluation.examples import Example, load_examples
 from corrfd.progress import no_progress
-from corrfd.training.corpus import Example
-from corrfd.training.dataset import load_examples
 
 SEED = 0
 Timed = Callable[[np.ndarray], tuple[list[Face], float]]

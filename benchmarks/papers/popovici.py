@@ -10,14 +10,13 @@ from corrfd import Detector
 from corrfd.boxes import iou
 from corrfd.detection.model import load_model, save_model
 from corrfd.evaluation.detection import MATCH_IOU, score_detections
+from corrfd.evaluation.examples import Example, set_aside
 from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
 from corrfd.papers.popovici.model import PopoviciModel
 from corrfd.papers.popovici.sampling import Bootstrap, face_windows
 from corrfd.papers.popovici.training import train_cascade
 from corrfd.papers.popovici.window import normalise
-from corrfd.training.corpus import Example
-from corrfd.training.dataset import set_aside
 
 TABLE_1 = {"5HF": 52.08, "12HF": 86.78, "12GF": 91.02, "5HF+12GF": 90.74}
 TABLE_2 = {"12HF": 88.3, "5HF+12GF": 91.7, "OpenCV": 91.4}
@@ -43,7 +42,7 @@ def compare_features(data: Path, models: dict[str, Any]) -> dict[str, Any]:
         part = [example for example in examples if set_aside(example.labels) == aside]
         faces = rng.permutation(face_windows(part, 2, rng))[:count]
         # Half of the non-faces fooled five stages of each kind, so that the set favours neither.
-        backgrounds = [example for example in part if example.trust.complete]
+        backgrounds = [example for example in part if example.labels.rules.all_faces_labelled]
         others = [
             Bootstrap(backgrounds, rng).accepted_by(models[name].cascade.first(5), count // 2)
             for name in ("12HF", "12GF")

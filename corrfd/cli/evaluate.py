@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +34,13 @@ Figures = dict[str, Any]
 @click.option(
     "--iou",
     type=click.FloatRange(0, 1, min_open=True),
-    help="Overlap of a match in an image. [default: 0.4; 0.25 on pose]",
+    help="Overlap of a match in an image. [default: the labels' match_iou, or 0.4]",
 )
 @click.option(
     "--false-alarms",
     type=click.IntRange(0),
-    help="False alarms in all at which recall is read. [default: one per ten images; 50 on cmu-mit]",
+    help="False alarms in all at which recall is read. [default: the labels' false_alarms,"
+    " or one per ten images]",
 )
 @click.option(
     "--set-aside", is_flag=True, help="Score only the tenth of the images that training leaves out."
@@ -133,17 +134,19 @@ def _images(
     overwrite: bool,
 ) -> Figures:
     from corrfd.detection.detector import Detector
-    from corrfd.evaluation.images import evaluate_images, rules_for, summarise
+    from corrfd.evaluation.examples import set_aside
+    from corrfd.evaluation.images import evaluate_images, summarise
     from corrfd.evaluation.sheets import error_sheet, recall_curve
     from corrfd.export import save_snapshot
     from corrfd.files import check_output
     from corrfd.labels.sets import read_labels
-    from corrfd.training.dataset import set_aside
 
     name = file.resolve().parent.name if file.name == "labels.json" else file.stem
     images = [image for image in read_labels(file) if not only_aside or set_aside(image)]
     if not images:
         raise InputError(f"{file} has no images to score")
+    if not images[0].rules.all_faces_labelled and (plots or false_alarms is not None):
+        raise InputError(f"--plots and --false-alarms need every face labelled, which {file} does not have")
     pictures = {}
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
@@ -151,14 +154,12 @@ def _images(
     for path in pictures:
         check_output(path, overwrite=overwrite)
 
-    usual_iou, usual_alarms = rules_for(name, len(images))
-    allowed = usual_alarms if false_alarms is None else false_alarms
-    outcome, seconds = evaluate_images(
-        Detector.from_settings(settings), with_progress(images, name), iou or usual_iou
-    )
+    outcome, seconds = evaluate_images(Detector.from_settings(settings), with_progress(images, name), iou)
+    if false_alarms is not None:
+        outcome = replace(outcome, allowed_false_alarms=false_alarms)
     for path, draw in pictures.items():
-        save_snapshot(path, draw(outcome, allowed), overwrite=overwrite)
-    return {"set": name, **summarise(outcome, allowed, settings.threshold), "milliseconds": 1000 * seconds}
+        save_snapshot(path, draw(outcome, outcome.allowed_false_alarms or 0), overwrite=overwrite)
+    return {"set": name, **summarise(outcome, settings.threshold), "milliseconds": 1000 * seconds}
 
 
 def _as_text(figures: Figures) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Face
-from corrfd.labels import LabelledImage
+from corrfd.labels import LabelledImage, LabelRules
 
-MATCH_IOU = 0.4
+MATCH_IOU = LabelRules().match_iou
 CROWD_IOU = 0.2
 FALSE_ALARMS_PER_IMAGE = 0.1
 EYE_TOLERANCE = 0.1
@@ -45,16 +45,27 @@ class DetectionScores:
     """By falling score."""
     eye_errors: list[float]
     """For each image with labelled eyes: how far off its top detection's midpoint is, in eye distances."""
+    allowed_false_alarms: int | None
+    """The number at which recall is read. None if no image has all its faces labelled."""
 
     def threshold(self, allowed: float | None = None) -> float:
-        """Scores above this give at most `allowed` false alarms in all: by default one per ten images."""
-        count = usual_false_alarms(self.images) if allowed is None else int(allowed)
+        """Scores above this give at most `allowed` false alarms in all: by default as the labels' rules say.
+
+        It is NaN if false alarms cannot be counted.
+        """
+        if self.allowed_false_alarms is None:
+            return math.nan
+        count = self.allowed_false_alarms if allowed is None else int(allowed)
         return self.false_alarms[count].score if count < len(self.false_alarms) else MISSED
 
     def recall(self, allowed: float | None = None, among: Sequence[ScoredBox] | None = None) -> float:
         """The share of the faces, or of those `among`, that are found within the allowed false alarms."""
         faces, threshold = self.faces if among is None else among, self.threshold(allowed)
-        return sum(face.score > threshold for face in faces) / len(faces) if faces else float("nan")
+        return (
+            sum(face.score > threshold for face in faces) / len(faces)
+            if faces and not math.isnan(threshold)
+            else math.nan
+        )
 
     def dark(self) -> list[ScoredBox]:
         """The darkest quarter of the faces: dark skin and low light alike."""
@@ -68,11 +79,12 @@ class DetectionScores:
         return float(np.mean(np.array(self.eye_errors) <= EYE_TOLERANCE)) if self.eye_errors else float("nan")
 
 
-def match(image: LabelledImage, boxes: Sequence[Box], min_iou: float = MATCH_IOU) -> list[int | None]:
+def match(image: LabelledImage, boxes: Sequence[Box], min_iou: float | None = None) -> list[int | None]:
     """For boxes in order of falling score: the annotation that each takes, or None for a false alarm.
 
     A box that takes a crowd annotation counts neither way.
     """
+    min_iou = min_iou or image.rules.match_iou
     free = ~image.crowd
     taken: list[int | None] = []
     for overlaps in iou(boxes, image.boxes):
@@ -87,15 +99,22 @@ def match(image: LabelledImage, boxes: Sequence[Box], min_iou: float = MATCH_IOU
 
 
 def score_detections(
-    results: Iterable[tuple[LabelledImage, np.ndarray, Sequence[Face]]], min_iou: float = MATCH_IOU
+    results: Iterable[tuple[LabelledImage, np.ndarray, Sequence[Face]]], min_iou: float | None = None
 ) -> DetectionScores:
     """Score a set, given each image's labels, its grey pixels and the faces that a detector found."""
     count, faces, false_alarms, eye_errors = 0, [], [], []
+    fully_labelled: list[LabelRules] = []
     for image, grey, unsorted in results:
         count += 1
         found = sorted(unsorted, key=lambda face: -face.score)
+        matches = list(zip(found, match(image, [face.box for face in found], min_iou), strict=True))
+        if image.rules.all_faces_labelled:
+            fully_labelled.append(image.rules)
+        else:  # a detection that matches no label may be a real face
+            matches = [(face, index) for face, index in matches if index is not None]
+            found = [face for face, _ in matches]
         scores = {}
-        for face, index in zip(found, match(image, [face.box for face in found], min_iou), strict=True):
+        for face, index in matches:
             if index is None:
                 false_alarms.append(ScoredBox(image, face.box, face.score))
             else:
@@ -106,7 +125,15 @@ def score_detections(
         if len(image.boxes) == 1 and np.isfinite(eyes := image.keypoints[0, :2]).all():
             error = math.dist(np.mean(found[0].eyes, axis=0), eyes.mean(axis=0)) if found else math.inf
             eye_errors.append(error / max(math.dist(*eyes), 1e-6))
-    return DetectionScores(count, faces, sorted(false_alarms, key=lambda alarm: -alarm.score), eye_errors)
+    false_alarms.sort(key=lambda alarm: -alarm.score)
+    return DetectionScores(count, faces, false_alarms, eye_errors, _allowed_false_alarms(fully_labelled))
+
+
+def _allowed_false_alarms(rules: Sequence[LabelRules]) -> int | None:
+    if not rules:
+        return None
+    stated = rules[0].false_alarms
+    return usual_false_alarms(len(rules)) if stated is None else int(stated)
 
 
 def _brightness(grey: np.ndarray, box: Box) -> float:

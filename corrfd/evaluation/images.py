@@ -28,7 +28,7 @@ def rules_for(name: str, images: int) -> tuple[float, int]:
 
 
 def evaluate_images(
-    detector: Detector, images: Iterable[LabelledImage], min_iou: float = MATCH_IOU
+    detector: Detector, images: Iterable[LabelledImage], min_iou: float | None = None
 ) -> tuple[DetectionScores, float]:
     """The outcome at every threshold, and the median seconds that `detect` takes at the detector's own."""
     seconds = []
@@ -44,26 +44,28 @@ def evaluate_images(
     return score_detections(results(), min_iou), float(np.median(seconds))
 
 
-def summarise(outcome: DetectionScores, allowed: int, threshold: float) -> dict[str, float]:
+def summarise(outcome: DetectionScores, threshold: float) -> dict[str, float]:
     """The figures of a set, less those that it has no labels for."""
-    faces = outcome.faces
+    faces, allowed = outcome.faces, outcome.allowed_false_alarms
     found = sum(face.score >= threshold for face in faces)
     figures = {
         "images": outcome.images,
         "faces": len(faces),
-        "false_alarms_allowed": allowed,
+        "false_alarms_allowed": math.nan if allowed is None else allowed,
         "recall": outcome.recall(allowed),
         "dark": outcome.recall(allowed, outcome.dark()),
         "eyes": outcome.eyes(),
         **_recall_by_group(outcome, allowed),
         "threshold": threshold,
         "recall_at_threshold": found / len(faces) if faces else math.nan,
-        "false_alarms_at_threshold": sum(alarm.score >= threshold for alarm in outcome.false_alarms),
+        "false_alarms_at_threshold": math.nan
+        if allowed is None
+        else sum(alarm.score >= threshold for alarm in outcome.false_alarms),
     }
     return {name: value for name, value in figures.items() if not math.isnan(value)}
 
 
-def _recall_by_group(outcome: DetectionScores, allowed: int) -> dict[str, float]:
+def _recall_by_group(outcome: DetectionScores, allowed: int | None) -> dict[str, float]:
     figures = {}
     for field in _GROUPS:
         groups = defaultdict(list)

@@ -2,13 +2,14 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from corrfd.errors import InputError
+from corrfd.labels.rules import LabelRules
 from corrfd.labels.text import read_text
 
 KEYPOINTS = 5
@@ -31,6 +32,8 @@ class LabelledImage:
     """Each annotation's other fields."""
     info: dict[str, Any]
     """The image's other fields."""
+    rules: LabelRules = field(default_factory=LabelRules)
+    """The rules of the file that lists the image."""
 
 
 def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
@@ -46,8 +49,9 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
     ):
         raise InputError(f'{file} is not a COCO file: it needs the lists "images" and "annotations"')
 
-    where = ""
+    where = "info"
     try:
+        rules = LabelRules.from_info(document.get("info"))
         by_image: dict[str, list[_Annotation]] = {}
         for number, image in enumerate(document["images"]):
             where = f"images[{number}]"
@@ -62,7 +66,7 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
         images = []
         for number, image in enumerate(document["images"]):
             where = f"images[{number}]"
-            images.append(_labelled(file.parent, image, by_image[str(image["id"])]))
+            images.append(_labelled(file.parent, image, by_image[str(image["id"])], rules))
     except KeyError as error:
         raise InputError(f'{file}, {where} has no "{error.args[0]}"') from None
     except (TypeError, ValueError, OverflowError) as error:
@@ -85,7 +89,9 @@ class _Annotation:
         self.others = {key: value for key, value in fields.items() if key not in _ANNOTATION_FIELDS}
 
 
-def _labelled(folder: Path, image: dict[str, Any], annotations: list[_Annotation]) -> LabelledImage:
+def _labelled(
+    folder: Path, image: dict[str, Any], annotations: list[_Annotation], rules: LabelRules
+) -> LabelledImage:
     if not isinstance(image["file_name"], str):
         raise ValueError(f"file_name must be text, not {image['file_name']!r}")
     name = image["file_name"].replace("\\", "/")
@@ -100,4 +106,5 @@ def _labelled(folder: Path, image: dict[str, Any], annotations: list[_Annotation
         keypoints=np.array([a.keypoints for a in annotations]).reshape(-1, KEYPOINTS, 2),
         attributes=[a.others for a in annotations],
         info={key: value for key, value in image.items() if key not in _IMAGE_FIELDS},
+        rules=rules,
     )

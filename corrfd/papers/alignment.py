@@ -12,8 +12,8 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
+from corrfd.evaluation.examples import Example
 from corrfd.features.patches import Octaves, sample
-from corrfd.training.corpus import Example
 
 # An average face, in eye distances from the point between its eyes.
 FACE_BOX = Box(-1.1, -1.05, 2.2, 2.85)

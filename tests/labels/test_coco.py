@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrfd.errors import InputError
-from corrfd.labels import read_coco
+from corrfd.labels import LabelRules, read_coco
 
 IMAGE = {"id": 7, "file_name": "a.jpg", "width": 64, "height": 48, "person": "Ada"}
 FACE = {"image_id": 7, "bbox": [1, 2, 3, 4], "keypoints": [5, 6, 2, 0, 0, 0], "yaw": 30}
 
 
-def saved(folder, images=(IMAGE,), annotations=(FACE,)):
-    text = json.dumps({"images": images, "annotations": annotations})
+def saved(folder, images=(IMAGE,), annotations=(FACE,), **others):
+    text = json.dumps({"images": images, "annotations": annotations, **others})
     (folder / "labels.json").write_text(text, encoding="utf-8-sig")
     return folder
 
@@ -66,3 +66,31 @@ def test_any_value_is_read_or_refused_by_name(tmp_path_factory, key, value):
         assert np.isfinite(read_coco(folder)[0].boxes).all()
     except InputError as error:
         assert "labels.json" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize(
+    ("info", "rules"),
+    [
+        (None, LabelRules(True, 0.4, None)),
+        ({"year": 2020, "all_faces_labelled": False}, LabelRules(False, 0.4, None)),
+        ({"match_iou": 0.25, "false_alarms": 50}, LabelRules(True, 0.25, 50)),
+    ],
+)
+@pytest.mark.parametrize("folder", ["portraits", "pose", "cmu-mit"])
+def test_rules_come_from_info_and_not_from_the_folder_name(tmp_path, folder, info, rules):
+    (tmp_path / folder).mkdir()
+    assert read_coco(saved(tmp_path / folder, info=info))[0].rules == rules
+
+
+@pytest.mark.parametrize(
+    "info",
+    [
+        *({"all_faces_labelled": value} for value in ("false", 0, None)),
+        *({"match_iou": value} for value in (0, 40, "0.4", True, float("nan"))),
+        *({"false_alarms": value} for value in (-1, 0.1, "50", True, float("inf"))),
+        {"false_alarms": 5, "all_faces_labelled": False},
+    ],
+)
+def test_a_bad_rule_is_named(tmp_path, info):
+    with pytest.raises(InputError, match=f"labels.json, info: {next(iter(info))} "):
+        read_coco(saved(tmp_path, info=info))

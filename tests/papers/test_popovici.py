@@ -9,6 +9,7 @@ from corrfd.boxes import iou
 from corrfd.detection.model import load_model
 from corrfd.errors import InputError
 from corrfd.evaluation.detection import score_detections
+from corrfd.evaluation.examples import load_examples
 from corrfd.papers.alignment import face_at
 from corrfd.papers.popovici import gaussian, haar, training
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
@@ -17,7 +18,6 @@ from corrfd.papers.popovici.merging import merge
 from corrfd.papers.popovici.sampling import Bootstrap
 from corrfd.papers.popovici.window import COLUMNS, PIXELS, ROWS, normalise
 from corrfd.progress import no_progress
-from corrfd.training.dataset import load_examples
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from corrfd.boxes import iou
+from corrfd.evaluation.examples import Example
 from corrfd.papers.alignment import Alignment, aligned_faces, cut
 from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.window import (
@@ -24,7 +25,6 @@ from corrfd.papers.popovici.window import (
     place_faces,
     pyramid,
 )
-from corrfd.training.corpus import Example
 
 MAX_YAW = 35
 _ROLL = math.radians(7)

@@ -3,21 +3,19 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from corrfd.detection.model import SearchOptions
 from corrfd.errors import InputError
 from corrfd.evaluation.detection import score_detections
+from corrfd.evaluation.examples import Example, load_examples, set_aside
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, Family, boost, votes
 from corrfd.papers.popovici.cascade import Cascade
 from corrfd.papers.popovici.model import PopoviciModel
 from corrfd.papers.popovici.sampling import Bootstrap, face_windows
 from corrfd.papers.popovici.window import FACE_HEIGHT, normalise
 from corrfd.progress import ProgressCallback, no_progress
-from corrfd.training.corpus import Example
-from corrfd.training.dataset import load_examples, set_aside
 
 Stage = tuple[Family, int]
 
@@ -96,7 +94,7 @@ def train_cascade(
     if variant.upper() not in VARIANTS:
         raise InputError(f"variant must be one of {', '.join(VARIANTS)}, not {variant!r}")
     stages, rng = VARIANTS[variant.upper()], np.random.default_rng(seed)
-    examples = load_examples([Path(path) for path in paths], progress)
+    examples = load_examples(paths, progress)
     learning, tuning = ([e for e in examples if set_aside(e.labels) == aside] for aside in (False, True))
     progress("boosting stages", 0, len(stages))
     faces, tuning_faces = face_windows(learning, _COPIES, rng), face_windows(tuning, _COPIES, rng)
@@ -108,9 +106,9 @@ def train_cascade(
         )
 
     cascade = Cascade()
-    bootstrap = Bootstrap([example for example in learning if example.trust.complete], rng)
+    bootstrap = Bootstrap([example for example in learning if example.labels.rules.all_faces_labelled], rng)
     for cascade in _grow(stages, faces, tuning_faces, bootstrap, rng):
         progress("boosting stages", len(cascade), len(stages))
     if not len(cascade):
         raise InputError("too little background: add images that have no face, or every face labelled")
-    return _calibrate(cascade, [example for example in tuning if example.trust.complete])
+    return _calibrate(cascade, [example for example in tuning if example.labels.rules.all_faces_labelled])

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.errors import InputError
+from corrfd.evaluation.examples import load_examples, set_aside
 from corrfd.features.patches import Octaves
 from corrfd.papers.alignment import Alignment, aligned_faces, cut
 from corrfd.papers.designs import CONSTRAINED, check_design, design_filter, preprocess
@@ -15,7 +15,6 @@ from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, SUPPORT, Filter
 from corrfd.papers.teli.methods import METHODS
 from corrfd.papers.teli.model import TeliModel
 from corrfd.progress import ProgressCallback, no_progress
-from corrfd.training.dataset import load_examples, set_aside
 
 Sample = tuple[Octaves, Alignment]
 
@@ -113,7 +112,7 @@ def train_bank(
     design = check_design(design)
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    examples = [e for e in load_examples([Path(path) for path in paths], progress) if not set_aside(e.labels)]
+    examples = [e for e in load_examples(paths, progress) if not set_aside(e.labels)]
     samples = list(aligned_faces(examples, lambda face: abs(face.axis) >= _SMALLEST_EYE_DISTANCE))
     samples = [samples[n] for n in np.random.default_rng(seed).permutation(len(samples))]
     filters = _train_filters(samples, design, progress)
