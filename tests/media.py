@@ -39,8 +39,8 @@ def write_video(
     images = [numbered(n) for n in range(images)] if isinstance(images, int) else images
     with av.open(f"file:{path}", "w", **opening) as container:
         stream = container.add_stream(codec, 25, {"g": "12", **(options or {})})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = pixels, 1
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.thread_count = pixels, 1
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:

@@ -53,8 +53,8 @@ class VideoWriter:
             self._begin(image)
         picture = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(self._padded(image), "bgr24"),
-            self._video.width,
-            self._video.height,
+            self._video.cctx.width,
+            self._video.cctx.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
@@ -75,7 +75,7 @@ class VideoWriter:
                 self._container.mux(self._audio.encode(None))
 
     def _begin(self, image: np.ndarray) -> None:
-        video = self._video
+        video = self._video.cctx
         video.height, video.width = image.shape[:2]
         video.pix_fmt, video.thread_type = "yuv420p", "AUTO"
         video.colorspace, video.color_range = Colorspace.ITU709, ColorRange.MPEG
@@ -85,12 +85,12 @@ class VideoWriter:
             first = self._next_sound = next(self._sound, None)
             if first:
                 self._audio = self._container.add_stream("aac", first.rate, layout=first.layout.name)
-                self._audio.bit_rate = 96_000 * first.layout.nb_channels
+                self._audio.cctx.bit_rate = 96_000 * first.layout.nb_channels
 
     def _padded(self, image: np.ndarray) -> np.ndarray:
         """An image with the black bars that give it the video's shape."""
         height, width = image.shape[:2]
-        aspect = self._video.width / self._video.height
+        aspect = self._video.cctx.width / self._video.cctx.height
         x, y = max(round(height * aspect) - width, 0) // 2, max(round(width / aspect) - height, 0) // 2
         return cv2.copyMakeBorder(image, y, y, x, x, cv2.BORDER_CONSTANT) if x or y else image
 

@@ -69,7 +69,7 @@ class Stream(LiveSource):
     def _decode(self, container: InputContainer) -> Iterator[tuple[float, Capture]]:
         """One connection's pictures, each with the server's time for it."""
         stream = video_stream(container)
-        stream.thread_count = 1  # each further thread would hold a frame back
+        stream.cctx.thread_count = 1  # each further thread would hold a frame back
         in_bursts = container.format.name in ("hls", "dash")
         convert = None
         last_picture = time.monotonic()

@@ -291,3 +291,10 @@ def test_opening_and_seeking_again_and_again_leaks_nothing(samples):
         with open_source(samples[turn % 4]) as source:
             assert [number_of(source.read(n).image) for n in (25, 24, 3, 13)] == [25, 24, 3, 13]
     assert all(now <= then for now, then in zip(held(), before, strict=True))
+
+
+def test_metadata_that_is_not_utf8_does_not_matter(tmp_path):
+    path = write_video(tmp_path / "a.mkv", 3, prepare=lambda stream: stream.metadata.update(title="XXXX"))
+    path.write_bytes(path.read_bytes().replace(b"XXXX", b"\xff\xe9\xfe\xc0"))
+    with open_source(path) as source:
+        assert [number_of(frame.image) for frame in source] == [0, 1, 2]

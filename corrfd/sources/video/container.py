@@ -4,6 +4,7 @@ import errno
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
 import av
@@ -19,11 +20,8 @@ TIMEOUT = 5.0
 """Seconds that a server may stay silent."""
 
 _TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw any text file as a video
-_FILE_OPTIONS = {
-    "protocol_whitelist": "file",  # a playlist on disk must not open connections
-    "pattern_type": "none",  # a % in a name is no pattern
-}
-_URL_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000", "fpsprobesize": "3"}
+_FILE_OPTIONS = {"protocol_whitelist": "file"}  # a playlist on disk must not open connections
+_URL_OPTIONS = {"analyzeduration": "1000000", "fpsprobesize": "3"}
 
 
 def open_container(location: str) -> InputContainer:
@@ -36,14 +34,14 @@ def open_container(location: str) -> InputContainer:
             scheme, rest = location.split(":", 1)
             url = f"{scheme.lower()}:{rest}"
             timeouts = 2 * TIMEOUT, TIMEOUT
-            container = av.open(
-                url,
-                container_options=_URL_OPTIONS | verifying_options(),
-                timeout=timeouts,
-            )
+            options = dict(_URL_OPTIONS)
+            if url.startswith("rtsp"):
+                options["rtsp_flags"] = "prefer_tcp"
+            if url.startswith(("https:", "rtsps:", "rtmps:")):
+                options |= verifying_options()
+            container = av.open(url, container_options=options, timeout=timeouts)
         else:
-            # Without the prefix, a name with a colon would be taken for a protocol.
-            container = av.open(f"file:{location}", container_options=_FILE_OPTIONS)
+            container = av.open(Path(location), container_options=_FILE_OPTIONS)
     except av.FFmpegError as error:  # its text holds the whole URL, so it is never passed on
         waited = time.monotonic() - started
         raise SourceError(
@@ -53,9 +51,9 @@ def open_container(location: str) -> InputContainer:
         stream = video_stream(container)
         if stream is None or container.format.name in _TEXT_ART:
             raise SourceError(f"{name} holds no video")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise SourceError(f"{name} holds video in a format that corrfd cannot decode")
-        check_size(stream.width, stream.height, name)
+        check_size(stream.cctx.width, stream.cctx.height, name)
     except BaseException:
         container.close()
         raise

@@ -35,7 +35,7 @@ class Habits:
         """`packets` must stand at the start of the video, whose first picture is `first`."""
         stamps = [packet.pts for packet in islice(packets, _SAMPLED_PACKETS)]
         known = [stamp for stamp in stamps if stamp is not None]
-        reordered = packets.stream.codec_context.has_b_frames
+        reordered = packets.stream.cctx.has_b_frames
         if reordered and (known == sorted(known) or packets.container.format.name in ("avi", "mpeg")):
             return cls(true_stamps=False, packet_per_frame=False)
         fields = first.interlaced_frame and packets.stream.name == "h264"
@@ -50,7 +50,7 @@ def decode(packets: Packets, packet: av.Packet | None, ordinal: int = 0) -> list
         packet.pts, packet.dts = ordinal, None
         packets.damaged |= packet.is_corrupt
     try:
-        pictures = packets.stream.codec_context.decode(packet)
+        pictures = packets.stream.cctx.decode(packet)
     except av.FFmpegError:
         packets.damaged = True
         return []
@@ -60,7 +60,7 @@ def decode(packets: Packets, packet: av.Packet | None, ordinal: int = 0) -> list
 
 def pictures_with_slots(packets: Packets, waiting: list[Slot]) -> Iterator[tuple[av.VideoFrame, Slot]]:
     """Each picture with its own slot. Slots are pushed on the heap `waiting` as their packets are read."""
-    packets.stream.thread_count = 1  # threads would conceal damage differently from run to run
+    packets.stream.cctx.thread_count = 1  # threads would conceal damage differently from run to run
     slots: dict[int | None, Slot] = {}
 
     def claim(pictures: list[av.VideoFrame]) -> list[tuple[av.VideoFrame, Slot]]:

@@ -30,7 +30,8 @@ def nominal_rate(stream: av.VideoStream) -> float:
 
 def is_shown(packet: av.Packet) -> bool:
     """False for a packet that an edit list cuts, and for VP8's hidden reference frames."""
-    return not packet.is_discard and (packet.stream.name != "vp8" or bool(memoryview(packet)[0] & 0x10))
+    vp8 = packet.stream is not None and packet.stream.name == "vp8"
+    return not packet.is_discard and (not vp8 or bool(memoryview(packet)[0] & 0x10))
 
 
 class Packets:

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import av
 from av.container import InputContainer
+from av.filter import Graph
 
 from corrfd.sources.video.container import demux, open_container
 
@@ -16,9 +17,9 @@ def read_sound(location: str, origin: float) -> Generator[av.AudioFrame, None, N
     """Mono or stereo sound whose time 0 is `origin` on the file's clock. Gaps are filled with silence."""
     with open_container(location) as container:
         stream = container.streams.best("audio")
-        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
+        if not isinstance(stream, av.AudioStream) or stream.cctx is None:
             return
-        layout = "mono" if stream.layout.nb_channels == 1 else "stereo"
+        layout = "mono" if stream.cctx.layout.nb_channels == 1 else "stereo"
         graph, form, sent = None, None, 0
         for frame in _on_one_clock(container, stream, origin):
             current = (frame.format.name, frame.layout.name, frame.rate)
@@ -50,8 +51,8 @@ def _on_one_clock(
                         yield frame
 
 
-def _aligner(frame: av.AudioFrame, layout: str, first_sample: int) -> av.filter.Graph:
-    graph = av.filter.Graph()
+def _aligner(frame: av.AudioFrame, layout: str, first_sample: int) -> Graph:
+    graph = Graph()
     graph.threads = 1
     first = first_sample * frame.rate // _RATE
     graph.link_nodes(
