@@ -12,6 +12,7 @@ from corrfd.boxes import iou
 from corrfd.errors import InputError
 from corrfd.evaluation.footage import footage_of
 from corrfd.labels import MotLabels, read_mot
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from corrfd.tracking.face_tracker import FaceTracker
@@ -69,6 +70,7 @@ def evaluate_mot(
     settings: Settings,
     tracks: str | os.PathLike[str] | None = None,
     *,
+    progress: ProgressCallback = no_progress,
     on_frame: Callable[[], object] | None = None,
 ) -> IdentityScore:
     """Score the file `tracks` against the ground truth at `path`, or else track the footage beside it."""
@@ -83,14 +85,18 @@ def evaluate_mot(
 
     folder = labels.resolve().parent
     footage = footage_of(folder.parent if folder.name == "gt" else folder)
-    found, frames = track_faces(footage, settings, on_frame=on_frame)
+    found, frames = track_faces(footage, settings, progress=progress, on_frame=on_frame)
     if truth.frames[-1] >= frames:
         raise InputError(f"{footage} has {frames} frames, but {labels} labels {truth.frames[-1] + 1}")
     return identity_score(truth, found)
 
 
 def track_faces(
-    footage: str | os.PathLike[str], settings: Settings, *, on_frame: Callable[[], object] | None = None
+    footage: str | os.PathLike[str],
+    settings: Settings,
+    *,
+    progress: ProgressCallback = no_progress,
+    on_frame: Callable[[], object] | None = None,
 ) -> tuple[MotLabels, int]:
     """Every box that `FaceTracker` gives on a source, and the number of frames."""
     faces = FaceTracker.from_settings(settings)
@@ -100,6 +106,7 @@ def track_faces(
         for frame in source:
             rows += [(frame.index, track.id, *track.box) for track in faces.update(frame.image, frame.time)]
             count = frame.index + 1
+            progress("tracking faces", count, 0)
             if on_frame:
                 on_frame()
     table = np.array(rows, np.float64).reshape(-1, 6)

@@ -12,6 +12,7 @@ from corrfd.boxes import iou
 from corrfd.errors import InputError
 from corrfd.evaluation.footage import footage_of
 from corrfd.labels import read_otb
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from corrfd.tracking.results import State
@@ -47,7 +48,11 @@ def otb_sequences(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def evaluate_otb(
-    sequence: str | os.PathLike[str], settings: Settings, *, on_frame: Callable[[], object] | None = None
+    sequence: str | os.PathLike[str],
+    settings: Settings,
+    *,
+    progress: ProgressCallback = no_progress,
+    on_frame: Callable[[], object] | None = None,
 ) -> SequenceScore:
     """Follow a sequence's target from its first labelled box. A lost tracker keeps its last box."""
     folder = Path(sequence)
@@ -67,6 +72,7 @@ def evaluate_otb(
                 tracker.update(frame.image)
                 seconds.append(thread_time() - started)
             states.append(tracker.state)
+            progress(folder.resolve().name, len(states), len(truth))
             if on_frame:
                 on_frame()
     # Some public sequences leave their last frame unlabelled. More than that, and the two do not line up.

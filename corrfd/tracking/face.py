@@ -24,7 +24,7 @@ _CARRIES = 0.5  # the peak, and inner peak, at which it carries the face alone
 _MOST_CREDIT = 1.5  # seconds
 _SLOW = 1.5  # sizes a second
 _LONGEST_STEP = 0.2  # seconds of motion that are predicted
-_LEARNING = 2.0  # times a lone tracker's rate: detections keep this filter from drifting
+_UNCHANGED = 0.75  # the peak, and inner peak, that keep an identity between frames far apart in time
 
 
 @dataclass(slots=True, eq=False)
@@ -99,7 +99,7 @@ class TrackedFace:
         return self.mosse.response(match, x - self.offset[0] * box.w, y - self.offset[1] * box.h) / self.usual
 
     def correct(
-        self, picture: Picture, area: Box, face: Face, time: float, evidence: float, rate: float | None
+        self, picture: Picture, area: Box, face: Face, time: float, evidence: float, rate: float
     ) -> None:
         """Take up a detection. The filter gives the motion, and detections slowly correct place and size."""
         match = self.match
@@ -136,9 +136,7 @@ class TrackedFace:
         )
         self.usual += max(0.1, 1 / self.age) * (max(match.peak, LEAST_PEAK) - self.usual)
         self._move(box, time, evidence)
-        weight = learning_weight(
-            _LEARNING * self.mosse.design.learning_rate if rate is None else rate, self.age
-        )
+        weight = learning_weight(rate, self.age)
         if gain == 1:
             self.mosse.learn(
                 take_sample(self.mosse.design, picture, *box.centre, box.w, box.h), *box.centre, weight
@@ -147,6 +145,10 @@ class TrackedFace:
             # Learning at the corrected centre moves the filter's peak toward it, and the offset gives way.
             self.mosse.learn(match.sample, *box.centre, weight)
             self.offset = self.offset[0] * (1 - weight), self.offset[1] * (1 - weight)
+
+    def is_unchanged(self) -> bool:
+        match = self.match
+        return match is not None and min(match.peak, inner_peak(self.mosse, match)) > _UNCHANGED * self.usual
 
     def can_carry(self, time: float) -> bool:
         """Whether the filter alone is sure enough of the face."""

@@ -1,9 +1,7 @@
 """The detector and the trackers together."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import asdict
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +15,10 @@ from corrfd.images import to_grey
 from corrfd.settings import Settings
 from corrfd.tracking import association, candidates
 from corrfd.tracking.candidates import Candidate, evidence
+from corrfd.tracking.clock import Clock, Continuity
 from corrfd.tracking.designs import DESIGNS
 from corrfd.tracking.face import TrackedFace
+from corrfd.tracking.parameters import default_learning_rate
 from corrfd.tracking.results import Event, EventKind, Snapshot, Track, View
 from corrfd.tracking.scene import Scene
 from corrfd.tracking.tracker import Tracker
@@ -27,7 +27,6 @@ from corrfd.tracking.window import Picture
 HOLD = 2.5
 """Seconds for which a face that is out of sight keeps its identity."""
 
-_FRAME_TIME = 1 / 30
 _WEAK = 0.4  # detections count from this share of the threshold
 _COVERED = 0.3  # IoU with a detected face at which an undetected one is taken to be behind it
 
@@ -35,12 +34,18 @@ _COVERED = 0.3  # IoU with a detected face at which an undetected one is taken t
 class FaceTracker:
     """Finds the faces in a video's frames, and keeps an identity for each. Use it from one thread at a time.
 
-    `settings` are the fields of `Settings`. `detector` may be a `Detector` of those settings that is already
-    loaded, or False to follow only the boxes given to `follow`.
+    `settings` are the fields of `Settings`. `detector` may be a `Detector`, whose settings then hold,
+    or False to follow only the boxes given to `follow`.
     """
 
     def __init__(self, *, detector: Detector | bool = True, **settings: Any) -> None:
         self.settings = Settings(**settings)
+        if isinstance(detector, Detector):
+            own = {name: getattr(detector, name) for name in ("min_face", "threshold", "verify", "region")}
+            for name, value in own.items():
+                if name in settings and getattr(self.settings, name) != value:
+                    raise InputError(f"{name} is {settings[name]!r}, but the given detector's is {value!r}")
+            self.settings = Settings(**settings | own)
         self.detector = Detector.from_settings(self.settings) if detector is True else detector or None
         self._design = DESIGNS[self.settings.features]
         self._faces: list[TrackedFace] = []
@@ -50,8 +55,8 @@ class FaceTracker:
         self._memory: object = None
         self._identities = 0
         self._size: tuple[int, int] | None = None
-        self._time = 0.0  # a clock that only goes forward
-        self._given_time: float | None = None
+        self._clock = Clock()
+        self._continuity = Continuity.BROKEN
         self._forget_frame()
 
     @classmethod
@@ -74,27 +79,27 @@ class FaceTracker:
         `time` is the frame's, in seconds. Without it, or if it does not advance, 1/30 s is taken to have
         passed. `trace` keeps the detector's working in `search.trace`, and changes no result.
         """
-        if not (time is None or (isinstance(time, Real) and math.isfinite(time))):
-            raise InputError(f"time must be a finite number of seconds, not {time!r}")
+        clock, continuity = self._clock.advanced(time)
         if self.detector:
             image = to_grey(image)
         picture = Picture(image)
-        resized = self._size not in (None, picture.size)
-        now = self._time + _FRAME_TIME
-        if time is not None and self._given_time is not None and time > self._given_time + 1e-6:
-            now = self._time + float(time) - self._given_time
+        afresh = self._size != picture.size or continuity is not Continuity.CONTINUOUS
+        now = clock.now
 
         # Nothing changes before the search, which may refuse the frame.
         search = self.detector and self.detector.search(
             image,
             threshold=self.settings.threshold * (_WEAK if self.settings.verify else 1),
             trace=trace,
-            known=[] if resized else [face.expected(now) for face in self._faces if face.lost is None],
-            memory=None if resized else self._memory,
+            known=[] if afresh else [face.expected(now) for face in self._faces if face.lost is None],
+            memory=None if afresh else self._memory,
         )
         watch = Stopwatch()
         self._forget_frame()
-        self._time, self._given_time = now, None if time is None else float(time)
+        self._clock, self._continuity = clock, continuity
+        if continuity is Continuity.BROKEN and self._size:
+            self._end_all()
+            self._scene = Scene()
         if search:
             self.search, self._memory = search, search.memory
             self._track_faces(picture, search.faces)
@@ -124,7 +129,7 @@ class FaceTracker:
         """End all tracks, as at the end of a video. Returns those events, which are then all of `events`."""
         self._forget_frame()
         self._end_all()
-        self._scene, self._memory, self._size, self._given_time = Scene(), None, None, None
+        self._scene, self._memory, self._size, self._clock = Scene(), None, None, Clock()
         return self.events
 
     def views(self) -> dict[int, View]:
@@ -151,7 +156,7 @@ class FaceTracker:
             "scene": scene,
             "identities": self._identities,
             "size": self._size,
-            "times": (self._time, self._given_time),
+            "clock": asdict(self._clock),
         }
         return Snapshot(header, arrays)
 
@@ -165,17 +170,17 @@ class FaceTracker:
             }
             waiting = [Candidate(Box(*box), float(so_far)) for box, so_far in header["candidates"]]
             scene = Scene.unpack(header["scene"], arrays)
-            identities, size, (time, given) = header["identities"], header["size"], header["times"]
+            identities, size, clock = header["identities"], header["size"], Clock(**header["clock"])
             size = size and (int(size[0]), int(size[1]))
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"the snapshot is damaged, or was taken under other settings: {error}") from None
         self._faces, self._drawn, self._candidates, self._scene = faces, drawn, waiting, scene
-        self._identities, self._size, self._time, self._given_time = identities, size, time, given
+        self._identities, self._size, self._clock = identities, size, clock
         self._memory = arrays.get("memory")
         self._forget_frame()
 
     def _track_faces(self, picture: Picture, found: list[Face]) -> None:
-        now, threshold = self._time, self.settings.threshold
+        now, threshold = self._clock.now, self.settings.threshold
         if self._size and self._size != picture.size:
             self._candidates = []
             for face in self._faces:
@@ -189,6 +194,11 @@ class FaceTracker:
         # Faces that were in sight take the detections that lie where they should be.
         for face in self._faces:
             face.match = face.look(picture, face.expected(now)) if face.lost is None else None
+        if self._continuity is Continuity.SPARSE:
+            self._candidates = []
+            for face in [face for face in self._faces if not face.is_unchanged()]:
+                self._faces.remove(face)
+                self._announce("end", face)
         visible = [face for face in self._faces if face.lost is None]
         pairs = association.follow(visible, found, self._area(picture), now)
         for t, f in pairs:
@@ -208,7 +218,7 @@ class FaceTracker:
 
     def _place(self, picture: Picture, found: list[Face]) -> None:
         """Each of the other detections is a face found again, a new one, or not yet either."""
-        now, threshold = self._time, self.settings.threshold
+        now, threshold = self._clock.now, self.settings.threshold
         seen, missed = candidates.advance(self._candidates, found, threshold)
         sure = [n for n, face in enumerate(found) if face.score >= threshold or seen[n].confirmed]
         absent = [face for face in self._faces if face.seen < now]
@@ -225,8 +235,8 @@ class FaceTracker:
                 face.report(picture.size)
                 self._announce("recovered", face)
         for n in sure:
-            # The very first frame has no past to judge by, and may be all there is.
-            proven = seen[n].confirmed or self._size is None
+            # A frame with no recent past has nothing else to judge by.
+            proven = seen[n].confirmed or self._continuity is not Continuity.CONTINUOUS
             if n not in placed and proven and self._is_large_enough(found[n].box, area):
                 self._identities += 1
                 self._faces.append(TrackedFace.start(self._identities, self._design, picture, found[n], now))
@@ -241,7 +251,9 @@ class FaceTracker:
 
     def _correct(self, face: TrackedFace, picture: Picture, found: Face) -> None:
         says = evidence(found.score, self.settings.threshold)
-        face.correct(picture, self._area(picture), found, self._time, says, self.settings.learning_rate)
+        rate = self.settings.learning_rate
+        rate = default_learning_rate(self.settings.features, "detected") if rate is None else rate
+        face.correct(picture, self._area(picture), found, self._clock.now, says, rate)
 
     def _area(self, picture: Picture) -> Box:
         """The part of the frame that is searched."""
@@ -253,7 +265,7 @@ class FaceTracker:
         assert face.match is not None
         box = face.peak_box(face.match)
         (x, y), area = box.centre, self._area(picture)
-        others = [other.box for other in self._faces if other.seen == self._time]
+        others = [other.box for other in self._faces if other.seen == self._clock.now]
         inside = 0 <= x - area.x <= area.w and 0 <= y - area.y <= area.h
         return inside and not (others and iou(box, others).max() > _COVERED)
 

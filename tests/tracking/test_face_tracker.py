@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from corrfd import Box, FaceTracker
 from corrfd.errors import InputError
 from corrfd.tracking.assignment import assign
+from corrfd.tracking.parameters import default_learning_rate
 from corrfd.tracking.results import Snapshot
 from stage import HEIGHT, WIDTH, Script, backdrop, face_box, overlap, render
 
@@ -280,9 +281,60 @@ def test_a_bad_time_is_refused(run, time):
         run.show(time=time)
 
 
-def test_times_that_stall_or_go_back_do_no_harm(run):
-    for time in 5, 5, 5 + 1e-5, 2, None, 2.1:
+def test_times_that_stall_or_jitter_do_no_harm(run):
+    for time in 5, 5, 5 + 1e-5, 4.9, None, 5.1:
         assert overlap(run.show(("collins", HOME), time=time)[1], HOME) > 0.9
+
+
+@pytest.mark.parametrize("gap", [2.6, 600, -3, -600])
+@pytest.mark.parametrize("untimed", [0, 1])
+def test_no_track_survives_a_gap_in_time(run, gap, untimed):
+    for n in range(5):
+        run.show(("collins", HOME), time=1000 + n / 30)
+    run.hold(untimed, ("collins", HOME))
+    run.tracker.follow(render(), (30, 200, 60, 60))
+    assert list(run.show(("collins", HOME), time=1000 + 5 / 30 + gap)) == [3]
+    assert [event[1:] for event in run.events[1:]] == [("end", 1), ("end", 2), ("begin", 3)]
+
+
+def test_a_gap_ends_a_drawn_target_without_a_detector():
+    tracker, image = FaceTracker(detector=False), render(("collins", HOME))
+    tracker.update(image, 0)
+    tracker.follow(image, HOME)
+    assert tracker.update(image, 0.04)
+    assert tracker.update(image, 600) == []
+    assert [event.kind for event in tracker.events] == ["end"]
+
+
+@pytest.mark.parametrize("interval", [0.5, 2, 10, 600])
+def test_slow_cameras_and_time_lapses_keep_their_tracks(run, interval):
+    run.show(("collins", HOME), time=0)
+    run.tracker.follow(render(), (30, 200, 60, 60))
+    for n in range(1, 8):
+        assert list(run.show(("collins", HOME.shifted(2 * n, 0)), time=(n + n % 2 / 5) * interval)) == [1, 2]
+
+
+@pytest.mark.parametrize("frames", [1, 4])
+def test_a_stranger_in_a_time_lapse_gets_a_new_identity_at_once(run, frames):
+    for n in range(frames):
+        run.show(("collins", HOME), time=60 * n)
+    assert list(run.show(("hopper", HOME), time=60 * frames)) == [2]
+
+
+@pytest.mark.parametrize("features", ["channels", "grey"])
+def test_the_default_learning_rates_are_those_that_are_used(features):
+    def filters(rate):
+        run = Run(features=features, learning_rate=rate)
+        run.show(("collins", HOME))
+        run.tracker.follow(render(), (30, 200, 60, 60))
+        run.hold(45, ("collins", HOME))
+        return {track.origin: run.tracker.views()[track.id].filter for track in run.tracker.tracks}
+
+    by_default = filters(None)
+    for origin in "detected", "drawn":
+        rate = default_learning_rate(features, origin)
+        assert np.array_equal(filters(rate)[origin], by_default[origin])
+        assert not np.array_equal(filters(2 * rate)[origin], by_default[origin])
 
 
 @given(

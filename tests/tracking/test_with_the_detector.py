@@ -93,3 +93,32 @@ def test_any_detector_gives_sane_tracks(settings):
         tracks = tracker.update(render(("collins", HOME.shifted(n, 0))))
         assert len({track.id for track in tracks}) == len(tracks)
         assert all(min(track.box[2:]) > 0 and np.isfinite([*track.box, track.psr]).all() for track in tracks)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"min_face": 20}, {"threshold": 1}, {"verify": False}, {"region": (0, 0, 260, 300)}]
+)
+def test_a_given_detector_keeps_its_settings(settings):
+    image = render(("collins", HOME), ("hopper", face_box(380, 200, 26)))
+    given, made = FaceTracker(detector=Detector(**settings)), FaceTracker(**settings)
+    assert given.settings == made.settings
+    assert given.update(image) == made.update(image)
+    assert "min_face" not in settings or len(given.tracks) == 2
+
+
+def test_settings_that_contradict_a_given_detector_are_refused():
+    with pytest.raises(InputError, match="min_face is 40, but the given detector's is 20"):
+        FaceTracker(detector=Detector(min_face=20), min_face=40)
+
+
+@pytest.mark.parametrize("before", [[315, 316, 317, 318, 319], [319]])
+def test_two_men_at_the_door_ten_minutes_apart_share_no_identity(data, before):
+    tracker = FaceTracker()
+    with open_source(data / "video/door/video.mp4") as door:
+        first, second = (
+            {track.id for n in frames for track in tracker.update(door.read(n).image, n / 30 + delay)}
+            for frames, delay in ((before, 0), (range(417, 422), 600))
+        )
+    assert first
+    assert second
+    assert not first & second
