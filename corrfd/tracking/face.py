@@ -24,7 +24,7 @@ _CARRIES = 0.5  # the peak, and inner peak, at which it carries the face alone
 _MOST_CREDIT = 1.5  # seconds
 _SLOW = 1.5  # sizes a second
 _LONGEST_STEP = 0.2  # seconds of motion that are predicted
-_UNCHANGED = 0.75  # the peak, and inner peak, that keep an identity between frames far apart in time
+_UNCHANGED = 0.7  # the absolute peak, and inner peak, that keep an identity between frames far apart in time
 
 
 @dataclass(slots=True, eq=False)
@@ -148,7 +148,7 @@ class TrackedFace:
 
     def is_unchanged(self) -> bool:
         match = self.match
-        return match is not None and min(match.peak, inner_peak(self.mosse, match)) > _UNCHANGED * self.usual
+        return match is not None and min(match.peak, inner_peak(self.mosse, match)) > _UNCHANGED
 
     def can_carry(self, time: float) -> bool:
         """Whether the filter alone is sure enough of the face."""
