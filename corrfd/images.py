@@ -7,9 +7,16 @@ from corrfd.errors import InputError
 
 MAX_PIXELS = 250_000_000
 
-# glibc hands freed frames back to the system, and every new one is then paged in again: a quarter of the time
-# of `corrfd track`. Once it has seen a larger block freed, it keeps the smaller ones (see mallopt(3)).
-np.empty(16 << 20, np.uint8)
+
+def keep_freed_memory() -> None:
+    """Make the C allocator reuse the memory of freed frames. Call it once, when a program starts.
+
+    glibc returns a freed frame to the system, so every new frame is paged in again, which costs a quarter of
+    the time of `corrfd track`. Once glibc has seen a large block freed, it keeps smaller ones (see
+    mallopt(3)). This affects the whole process, so only corrfd's own programs call it, and the library
+    never does.
+    """
+    np.empty(16 << 20, np.uint8)
 
 
 def check_size(width: int, height: int, name: str = "the image") -> None:
