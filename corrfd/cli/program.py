@@ -11,6 +11,7 @@ from typing import NoReturn
 
 import click
 
+from corrfd.cli.portability import expand_wildcards, is_closed_pipe
 from corrfd.cli.status import CLOSED_PIPE, FAILED, INCOMPLETE, INTERRUPTED, say
 from corrfd.errors import CorrfdError
 
@@ -63,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     log, handler = logging.getLogger("corrfd"), _Warnings(logging.WARNING)
     log.addHandler(handler)
     try:
-        arguments = list(sys.argv[1:] if arguments is None else arguments)
+        arguments = expand_wildcards(sys.argv[1:] if arguments is None else arguments)
         status = _run(arguments)
         sys.exit(status or INCOMPLETE * (handler.damage and arguments[0] in ("train", "eval")))
     finally:
@@ -87,12 +88,11 @@ def _run(arguments: list[str]) -> int:
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
-    except BrokenPipeError:
-        _abandon_output()
-        return CLOSED_PIPE
     except (CorrfdError, OSError) as error:
-        say(str(error))
         _abandon_output()
+        if is_closed_pipe(error):
+            return CLOSED_PIPE
+        say(str(error))
         return FAILED
     except MemoryError:
         say("there is not enough memory")

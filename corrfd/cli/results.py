@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from corrfd.cli.portability import is_closed_pipe
 from corrfd.cli.progress import Progress, notice_if_slow
 from corrfd.cli.stopping import stop_requests
 from corrfd.errors import OutputError
@@ -71,7 +72,7 @@ def _print(line: str) -> None:
     try:
         sys.stdout.write(line)
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error):
+            raise
         raise OutputError(f"cannot write to standard output: {error.strerror}") from None

@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from corrfd.errors import OutputError
+from corrfd.export.pending import PendingFile
 from corrfd.export.records import Record
 from corrfd.export.targets import check_suffix, writing
 from corrfd.export.video import VideoWriter
@@ -50,7 +50,7 @@ def open_export(
         raise OutputError(f"cannot write {path}: this format holds one source; use .jsonl, .csv or .json")
     protect_inputs(path, source.files if source else ())
     check_output(path, overwrite=overwrite)
-    make = _LINES.get(suffix, CocoWriter)
+    make = _LINES.get(suffix, partial(CocoWriter, several_sources=source is None))
     if source and suffix == ".mp4":
         make = partial(VideoWriter, source=source, overlays=overlays)
     return Export(Path(path), make, live=bool(source and source.live), overwrite=overwrite, keep=keep_partial)
@@ -63,85 +63,82 @@ class Export:
         self, path: Path, make: Callable[[Path], Writer], *, live: bool, overwrite: bool, keep: bool
     ) -> None:
         self.path = path
-        self._final = path.resolve()
-        self._live, self._overwrite, self._keep = live, overwrite, keep or live
-        self._frames = 0
-        self._open, self._failed = True, False
+        self.needs_images = path.suffix.lower() == ".mp4"
+        self._make_writer, self._live, self._keep_partial = make, live, keep or live
+        self._writer: Writer | None = None
+        self._frames_written = 0
+        self._open, self._write_failed = True, False
         with writing(path):
-            direct = live and path.suffix.lower() in _LINES
-            self._growing = self._final if direct else _claim_partial(self._final)
-            self._writer = make(self._growing)
-        self.needs_images = isinstance(self._writer, VideoWriter)
+            self._file = PendingFile(path, overwrite=overwrite)
 
     def write(self, record: Record, image: np.ndarray | None = None) -> None:
         """Add a frame. `image` is needed only if `needs_images`, and is left as it is."""
         try:
             with writing(self.path):
-                self._writer.write(record, image)
+                self._started_writer().write(record, image)
         except OutputError:
-            self._failed = True
+            self._write_failed = True
             raise
-        self._frames += 1
+        self._frames_written += 1
 
     def finish(self) -> None:
         """Complete the file under its own name. Later calls, of this or of `abandon`, do nothing."""
         if not self._open:
             return
-        if self._failed or (self.needs_images and not self._frames):
+        if self._write_failed or (self.needs_images and not self._frames_written):
             self.abandon()
-            raise OutputError(
-                f"cannot write {self.path}: {'a write failed' if self._failed else 'no frame came'}"
-            )
+            cause = "a write failed" if self._write_failed else "no frame came"
+            raise OutputError(f"cannot write {self.path}: {cause}")
         self._open = False
         try:
             with writing(self.path):
-                self._writer.close()
+                self._started_writer().close()
         except BaseException:
-            self._settle(whole=False)
+            self._withdraw(readable=False)
             raise
-        if self._growing == self._final:
-            return
         try:
             with writing(self.path):
-                check_output(self.path, overwrite=self._overwrite)  # another program may have made it since
-                self._growing.replace(self._final)
+                self._file.commit()
         except OutputError as error:
-            raise OutputError(f"{error}; the results are in {self._growing}") from None
+            raise OutputError(f"{error}; the results are in {self._file.path}") from None
 
     def abandon(self) -> None:
-        """Stop, and leave any file that has the final name as it was."""
+        """Stop, and leave any file that had the final name as it was."""
         if not self._open:
             return
-        self._open = False
-        whole = False
-        with suppress(OutputError), writing(self.path):
-            self._writer.close()
-            whole = not self._failed or isinstance(self._writer, LineWriter)
-        self._settle(whole=whole)
+        self._open = readable = False
+        try:
+            with suppress(OutputError), writing(self.path):
+                if self._writer:
+                    self._writer.close()
+                readable = not self._write_failed or isinstance(self._writer, LineWriter)
+        finally:
+            self._withdraw(readable=readable)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        # A live source has no end of its own: however it stops, what came until then is the result.
-        if kind is None or (self._live and self._frames and not self._failed):
+    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        # A live source has no end of its own. Ctrl-C completes its recording, and so does an error,
+        # unless the recording would then take the place of an older file.
+        recorded = self._live and self._frames_written and not self._write_failed
+        if error_type is None or (recorded and (error_type is KeyboardInterrupt or not self._file.replaces)):
             self.finish()
         else:
             self.abandon()
 
-    def _settle(self, *, whole: bool) -> None:
+    def _started_writer(self) -> Writer:
+        """The writer, which is made at the first frame, so that a run that fails sooner touches nothing."""
+        if self._writer is None:
+            if self._live and self.path.suffix.lower() in _LINES:
+                self._file.publish_early()
+            self._writer = self._make_writer(self._file.path)
+        return self._writer
+
+    def _withdraw(self, *, readable: bool) -> None:
         """Keep the unfinished file if it is wanted and can be read, as a recording's fragments always can."""
-        if self._frames and self._keep and (whole or self._live):
-            log.warning("what was written is kept in %s", self._growing)
-        else:
-            self._growing.unlink(missing_ok=True)
-
-
-def _claim_partial(final: Path) -> Path:
-    """Make an empty file beside `final`, under a name that nothing else has."""
-    for number in count(1):
-        path = final.with_name(f"{final.stem}.partial{number if number > 1 else ''}{final.suffix}")
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            break
-    return path
+        keep = self._frames_written > 0 and self._keep_partial and (readable or self._live)
+        with writing(self.path):
+            self._file.roll_back(keep=keep)
+        if keep:
+            log.warning("what was written is kept in %s", self._file.path)

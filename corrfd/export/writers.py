@@ -17,8 +17,11 @@ from corrfd.export.records import Record, face_fields, pixels
 _COCO_FACE = {
     "id": 1,
     "name": "face",
+    "supercategory": "",
     "keypoints": ["right_eye", "left_eye", "nose", "right_mouth", "left_mouth"],
+    "skeleton": [[1, 2]],
 }
+_COCO_HEADER = {"info": {"description": "Faces found by corrfd"}, "licenses": [], "categories": [_COCO_FACE]}
 
 
 class Writer(Protocol):
@@ -59,7 +62,7 @@ class MotWriter(LineWriter):
         rows = []
         for face in map(face_fields, record.faces):
             box = pixels(np.add(face["box"], (1, 1, 0, 0)))
-            rows.append((record.frame + 1, face.get("id", -1), *box, face["score"], -1, -1, -1))
+            rows.append((record.frame + 1, face.get("id", -1), *box, face["score"], 1, 1, -1))
         return _csv(rows)
 
 
@@ -95,16 +98,18 @@ def _inert(cell: Any) -> Any:
 class CocoWriter:
     """Annotations wait in a second file while the images are listed, so that memory stays flat."""
 
-    def __init__(self, path: Path) -> None:
-        self._folder = path.parent
+    def __init__(self, path: Path, *, several_sources: bool) -> None:
+        self._folder, self._several_sources = path.parent, several_sources
         self._file = path.open("w", encoding="ascii")
         self._waiting = tempfile.TemporaryFile("w+", encoding="ascii", dir=path.parent)  # noqa: SIM115
         self._images = self._annotations = 0
-        self._file.write(f'{{"categories": [{json.dumps(_COCO_FACE)}],\n"images": [')
+        self._file.write(json.dumps(_COCO_HEADER).removesuffix("}") + ',\n"images": [')
 
     def write(self, record: Record, image: np.ndarray | None) -> None:
         self._images += 1
         name = self._relative(record.file) if record.file else f"frame_{record.frame:06d}.jpg"
+        if self._several_sources and not record.file:
+            name = f"{record.source}/{name}"
         width, height = record.size
         entry = {"id": self._images, "file_name": name, "width": width, "height": height, **record.heading()}
         self._file.write(_item(entry))
@@ -116,6 +121,7 @@ class CocoWriter:
                 "image_id": self._images,
                 "category_id": 1,
                 "iscrowd": 0,
+                "segmentation": [],
                 "bbox": face["box"],
                 "area": round(face["box"][2] * face["box"][3], 2),
                 "score": face["score"],
@@ -124,6 +130,7 @@ class CocoWriter:
             }
             if "id" in face:
                 entry |= {"track_id": face["id"], "psr": face["psr"]}
+                entry["attributes"] = {"track_id": face["id"], "keyframe": True}
             self._waiting.write(_item(entry))
 
     def close(self) -> None:

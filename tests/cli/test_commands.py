@@ -5,8 +5,10 @@ import pytest
 
 from corrfd import Detector, FaceTracker, Settings, open_source
 from corrfd.boxes import iou
+from corrfd.export import EXPORT_FORMATS
 from corrfd.export.records import face_fields
 from corrfd.labels import read_coco, read_mot
+from servers import HttpCamera
 
 DEMO = open_source("demo")
 
@@ -129,6 +131,17 @@ def test_a_fault_gets_one_line_and_leaves_no_file(corrfd, tmp_path, arguments, s
     assert (done.status, done.out, len(done.errors)) == (status, "", 1)
     assert message in done.errors[0]
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("suffix", EXPORT_FORMATS)
+def test_a_live_run_that_fails_leaves_the_old_log(corrfd, tmp_path, suffix):
+    log = tmp_path / f"log{suffix}"
+    log.write_text("old")
+    with HttpCamera() as camera:
+        done = corrfd("track", camera.url, "--box", "5000,5000,50,50", "-o", log, "--overwrite")
+    assert (done.status, len(done.errors)) == (1, 1)
+    assert "outside" in done.errors[0]
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(log, "old")]
 
 
 def test_a_batch_of_nothing_but_faults_fails_and_replaces_nothing(corrfd, tmp_path):

@@ -1,7 +1,7 @@
 import csv
 import json
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Face
-from corrfd.errors import OutputError
+from corrfd.errors import OutputError, SourceError
 from corrfd.export import EXPORT_FORMATS, Record, identity_colour, open_export
 from corrfd.labels import read_coco, read_mot
 from corrfd.sources import open_source
@@ -38,9 +40,13 @@ def steady(count):
     return (replace(RECORD, frame=n, time=n / 30) for n in range(count))
 
 
-def interrupted(records):
+def interrupted(records, error=KeyboardInterrupt):
     yield from records
-    raise KeyboardInterrupt
+    raise error
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_json_lines(tmp_path):
@@ -79,8 +85,8 @@ def test_csv_has_a_row_for_each_face_and_names_stay_text(tmp_path, name, cell):
     assert second["eye1_x"] == ""
 
 
-def test_mot_counts_from_one(tmp_path):
-    assert export(tmp_path / "a.txt", [RECORD]).read_text() == "1,3,11.0,31.25,30.0,25.0,0.9,-1,-1,-1\n"
+def test_mot_counts_from_one_and_has_a_class_and_a_visibility(tmp_path):
+    assert export(tmp_path / "a.txt", [RECORD]).read_text() == "1,3,11.0,31.25,30.0,25.0,0.9,1,1,-1\n"
 
 
 @given(
@@ -102,6 +108,38 @@ def test_label_formats_read_back(tmp_path_factory, frames):
     assert mot.frames.tolist() == [n for n, boxes in enumerate(frames) for _ in boxes]
     assert np.ravel([box for image in coco for box in image.boxes]) == expected
     assert [len(image.boxes) for image in coco] == [len(boxes) for boxes in frames]
+
+
+@pytest.mark.parametrize("task", ["bbox", "keypoints"])
+def test_pycocotools_scores_a_coco_export_against_itself(tmp_path, task):
+    truth = COCO(export(tmp_path / "a.json", steady(3)))
+    truth.info()
+    scoring = COCOeval(truth, truth.loadRes(json.loads(json.dumps(truth.dataset["annotations"]))), task)
+    scoring.params.kpt_oks_sigmas = np.full(5, 0.025)
+    scoring.evaluate()
+    scoring.accumulate()
+    scoring.summarize()
+    assert scoring.stats[0] == pytest.approx(1)
+
+
+def test_coco_has_the_fields_that_cvat_needs(tmp_path):
+    faces = [TRACK, Face(TRACK.box, 0.5, TRACK.eyes)]
+    document = json.loads(export(tmp_path / "a.json", [replace(RECORD, faces=faces)]).read_text())
+    tracked, detected = document["annotations"]
+    assert list(document) == ["info", "licenses", "categories", "images", "annotations"]
+    assert document["categories"][0]["skeleton"] == [[1, 2]]
+    assert document["images"][0]["file_name"] == "frame_000000.jpg"
+    assert tracked["segmentation"] == detected["segmentation"] == []
+    assert tracked["attributes"] == {"track_id": 3, "keyframe": True}
+    assert "attributes" not in detected
+
+
+def test_coco_gives_the_frames_of_several_videos_different_names(tmp_path):
+    path = export(tmp_path / "a.json", [RECORD, replace(RECORD, source="door.mp4")], None)
+    assert [image["file_name"] for image in json.loads(path.read_text())["images"]] == [
+        "talk.mp4/frame_000000.jpg",
+        "door.mp4/frame_000000.jpg",
+    ]
 
 
 def test_coco_points_at_the_photos(tmp_path):
@@ -175,6 +213,57 @@ def test_a_file_is_replaced_only_when_told_and_only_by_a_whole_one(tmp_path, suf
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
     export(path, steady(3), overwrite=True)
     assert (len(path.read_bytes()) > 50, list(tmp_path.iterdir())) == (True, [path])
+
+
+@pytest.mark.parametrize("suffix", EXPORT_FORMATS)
+@pytest.mark.parametrize("source", [DEMO, CAMERA], ids=["file", "live"])
+@pytest.mark.parametrize(("frames", "error"), [(0, SourceError), (0, KeyboardInterrupt), (3, SourceError)])
+def test_a_failed_run_keeps_the_old_file_and_what_it_wrote(tmp_path, suffix, source, frames, error):
+    path = tmp_path / f"a{suffix}"
+    path.write_bytes(b"old")
+    with pytest.raises(error):
+        export(path, interrupted(steady(frames), error), source, overwrite=True, keep_partial=True)
+    files = contents(tmp_path)
+    assert files.pop(path.name) == b"old"
+    assert list(files) == [f"a.partial{suffix}"] * bool(frames)
+    assert all(len(content) > 50 for content in files.values())
+
+
+@pytest.mark.parametrize("suffix", EXPORT_FORMATS)
+@pytest.mark.parametrize("room", [10, 8000])
+def test_a_recording_that_fills_the_disk_keeps_the_old_file(tmp_path, suffix, room):
+    path = tmp_path / f"a{suffix}"
+    path.write_bytes(b"old")
+    with pytest.raises(OutputError, match="File too large"), room_for(room):
+        export(path, steady(400), CAMERA, overwrite=True)
+    assert path.read_bytes() == b"old"
+
+
+def test_live_lines_grow_under_their_own_name_while_the_old_file_waits(tmp_path):
+    path, line = tmp_path / "a.jsonl", RECORD.json_line().encode()
+    path.write_bytes(b"old")
+    path.chmod(0o600)
+    mode = path.stat().st_mode
+    (tmp_path / "a.previous.jsonl").write_bytes(b"older")
+    with suppress(KeyboardInterrupt), open_export(path, CAMERA, overwrite=True) as out:
+        assert path.read_bytes() == b"old"
+        out.write(RECORD)
+        assert contents(tmp_path) == {
+            "a.jsonl": line,
+            "a.previous.jsonl": b"older",
+            "a.previous2.jsonl": b"old",
+        }
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"a.jsonl": line, "a.previous.jsonl": b"older"}
+    assert path.stat().st_mode == mode
+
+
+def test_a_file_that_appears_before_the_first_live_frame_is_spared(tmp_path):
+    out = open_export(tmp_path / "a.csv", CAMERA)
+    (tmp_path / "a.csv").write_bytes(b"other")
+    with pytest.raises(OutputError, match="exists already"), out:
+        out.write(RECORD)
+    assert contents(tmp_path) == {"a.csv": b"other"}
 
 
 def test_a_file_that_appears_meanwhile_is_spared(tmp_path):
