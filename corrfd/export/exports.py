@@ -108,7 +108,7 @@ class Export:
             return
         self._open = readable = False
         try:
-            with suppress(OutputError), writing(self.path):
+            with suppress(Exception):  # a writer that has failed may fail again, and the first error counts
                 if self._writer:
                     self._writer.close()
                 readable = not self._write_failed or isinstance(self._writer, LineWriter)
