@@ -15,7 +15,7 @@ from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
 from corrfd.papers.popovici.model import PopoviciModel
 from corrfd.papers.popovici.sampling import Bootstrap, face_windows
-from corrfd.papers.popovici.training import train_cascade
+from corrfd.papers.popovici.training import train_boosted_cascade
 from corrfd.papers.popovici.window import normalise
 
 TABLE_1 = {"5HF": 52.08, "12HF": 86.78, "12GF": 91.02, "5HF+12GF": 90.74}
@@ -29,7 +29,7 @@ def variants(data: Path, work: Path) -> dict[str, Any]:
     models = {}
     for name in ("12HF", "12GF"):
         if not (file := work / f"{name}.npz").exists():
-            save_model(train_cascade([data / "train"], name, seed=SEED), file)
+            save_model(train_boosted_cascade([data / "train"], name, seed=SEED), file)
         models[name] = load_model(file)
     first = PopoviciModel(models["12HF"].cascade.first(5), 1.0)
     return {"5HF": first, **models, "5HF+12GF": load_model("popovici")}

@@ -1,8 +1,9 @@
 """`corrfd eval`: score a model or a tracker on labelled data."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,13 @@ from corrfd.cli.options import (
     threshold_option,
     tracker_options,
 )
-from corrfd.cli.progress import Progress, with_progress
+from corrfd.cli.progress import ProgressBar
+from corrfd.cli.status import say
 from corrfd.errors import InputError
 from corrfd.settings import Settings
 
 Figures = dict[str, Any]
+"""One set's result: its name under "set", and then its figures by name."""
 
 
 @click.command("eval")
@@ -78,61 +81,64 @@ def evaluate(
     from corrfd.labels.sets import label_sets
 
     settings = checked_settings(options)
-
-    for_images = {
+    overrides = {"match_iou": iou, "false_alarms": false_alarms}
+    image_options = {
         "--iou": iou,
         "--false-alarms": false_alarms,
         "--set-aside": set_aside or None,
         "--plots": plots,
     }
 
-    def refuse(options: dict[str, Any], path: Path, kind: str) -> None:
-        if given := [name for name, value in options.items() if value is not None]:
-            raise InputError(f"{given[0]} does not apply to {path}, which holds {kind}")
-
     def score(path: Path) -> Iterator[Figures]:
         if path.is_file() and path.suffix.lower() not in (".json", ".txt", ".csv", ".tsv"):
             raise InputError(f"{path} is not a label file: give the .json or .txt file, or its folder")
         if sequences := otb_sequences(path.parent if path.name == OTB_LABELS else path):
-            refuse(for_images | {"--tracks": tracks}, path, "OTB labels")
-            yield from _sequences(sequences, settings)
+            _refuse_options(image_options | {"--tracks": tracks}, path, "OTB labels")
+            yield from _score_sequences(sequences, settings)
         elif path.suffix.lower() != ".json" and mot_labels(path):
-            refuse(for_images, path, "MOTChallenge labels")
-            with Progress(path.name, unit="frames") as progress:
-                result = evaluate_mot(path, settings, tracks, on_frame=progress.advance)
+            _refuse_options(image_options, path, "MOTChallenge labels")
+            with ProgressBar("frames") as progress:
+                result = evaluate_mot(path, settings, tracks, progress=progress)
             yield {"set": path.resolve().name, **asdict(result)}
         else:
             for file in label_sets(path):
-                refuse({"--tracks": tracks}, path, "COCO labels")
-                yield _images(file, settings, iou, false_alarms, set_aside, plots, overwrite)
+                _refuse_options({"--tracks": tracks}, path, "COCO labels")
+                yield _score_images(file, settings, overrides, set_aside, plots, overwrite)
 
     for path in paths:
         for figures in score(path):
             click.echo(json.dumps(figures) if as_json else _as_text(figures))
 
 
-def _sequences(sequences: list[Path], settings: Settings) -> Iterator[Figures]:
+def _refuse_options(options: dict[str, Any], path: Path, kind: str) -> None:
+    """Raise InputError if any of these options was given, since it would be ignored for this kind of data."""
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]} does not apply to {path}, which holds {kind}")
+
+
+def _score_sequences(sequences: list[Path], settings: Settings) -> Iterator[Figures]:
+    """The figures of each OTB sequence, and then their mean if there are several."""
     from corrfd.evaluation.single_target import evaluate_otb
 
     aucs = []
     for sequence in sequences:
-        with Progress(sequence.name, unit="frames") as progress:
-            figures = asdict(evaluate_otb(sequence, settings, on_frame=progress.advance))
+        with ProgressBar("frames") as progress:
+            figures = asdict(evaluate_otb(sequence, settings, progress=progress))
         aucs.append(figures["auc"])
         yield {"set": figures.pop("name"), **figures}
     if len(aucs) > 1:
         yield {"set": "mean", "auc": sum(aucs) / len(aucs)}
 
 
-def _images(
+def _score_images(
     file: Path,
     settings: Settings,
-    iou: float | None,
-    false_alarms: int | None,
-    only_aside: bool,
+    overrides: dict[str, Any],
+    only_set_aside: bool,
     plots: Path | None,
     overwrite: bool,
 ) -> Figures:
+    """The figures of one COCO file. Those `overrides` that are not None replace the file's own rules."""
     from corrfd.detection.detector import Detector
     from corrfd.evaluation.examples import set_aside
     from corrfd.evaluation.images import evaluate_images, summarise
@@ -142,28 +148,34 @@ def _images(
     from corrfd.labels.sets import read_labels
 
     name = file.resolve().parent.name if file.name == "labels.json" else file.stem
-    images = [image for image in read_labels(file) if not only_aside or set_aside(image)]
+    images = [image for image in read_labels(file) if not only_set_aside or set_aside(image)]
     if not images:
         raise InputError(f"{file} has no images to score")
-    if not images[0].rules.all_faces_labelled and (plots or false_alarms is not None):
-        raise InputError(f"--plots and --false-alarms need every face labelled, which {file} does not have")
-    pictures = {}
+    rules = replace(images[0].rules, **{key: value for key, value in overrides.items() if value is not None})
+    images = [replace(image, rules=rules) for image in images]
+
+    drawings: dict[Path, Callable[..., Any]] = {}
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
-        pictures = {plots / f"{name}-recall.png": recall_curve, plots / f"{name}-errors.png": error_sheet}
-    for path in pictures:
+        drawings[plots / f"{name}-errors.png"] = partial(error_sheet, threshold=settings.threshold)
+        if rules.all_faces_labelled:
+            drawings[plots / f"{name}-recall.png"] = recall_curve
+    for path in drawings:
         check_output(path, overwrite=overwrite)
 
-    outcome, seconds = evaluate_images(Detector.from_settings(settings), with_progress(images, name), iou)
-    if false_alarms is not None:
-        outcome = replace(outcome, allowed_false_alarms=false_alarms)
-    for path, draw in pictures.items():
-        save_snapshot(path, draw(outcome, outcome.allowed_false_alarms or 0), overwrite=overwrite)
-    return {"set": name, **summarise(outcome, settings.threshold), "milliseconds": 1000 * seconds}
+    if not rules.all_faces_labelled:
+        say(f"{file} does not label all faces, so no false alarms are counted")
+    with ProgressBar() as progress:
+        scores, seconds = evaluate_images(Detector.from_settings(settings), images, progress=progress)
+    for path, draw in drawings.items():
+        save_snapshot(path, draw(scores), overwrite=overwrite)
+    return {"set": name, **summarise(scores, settings.threshold), "milliseconds": 1000 * seconds}
 
 
 def _as_text(figures: Figures) -> str:
-    lines = [figures["set"]]
+    """The set's name, and below it a line for each figure."""
+    lines, width = [figures["set"]], max(map(len, figures)) + 2
     for key, value in list(figures.items())[1:]:
-        lines.append(f"  {key.replace('_', ' '):<34}{f'{value:.3f}' if isinstance(value, float) else value}")
+        shown = f"{value:.3f}" if isinstance(value, float) else value
+        lines.append(f"  {key.replace('_', ' '):<{width}}{shown}")
     return "\n".join(lines)

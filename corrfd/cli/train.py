@@ -1,7 +1,5 @@
-"""`corrfd train`: make a model file."""
+"""`corrfd train`: adapt a model to one camera, or train one from scratch."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,13 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from corrfd.cli.options import checked_settings, min_face_option, model_option, overwrite_option
-from corrfd.cli.progress import Progress
+from corrfd.cli.progress import ProgressBar
 from corrfd.cli.status import say
 from corrfd.errors import InputError
+from corrfd.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from corrfd.detection.model import Model
-    from corrfd.progress import ProgressCallback
 
 
 @click.command()
@@ -71,10 +69,10 @@ def train(
             raise InputError(
                 "training for one camera takes one video or label file; from scratch, give --design"
             )
-        with _reporting() as report:
+        with ProgressBar() as progress:
             settings = checked_settings({"model": model, "min_face": min_face})
             result = train_for_camera(
-                paths[0], output, settings, labels=labels, seed=seed, report=report, overwrite=overwrite
+                paths[0], output, settings, labels=labels, seed=seed, report=progress, overwrite=overwrite
             )
         click.echo(result)
         return
@@ -82,10 +80,9 @@ def train(
         raise InputError("--labels goes with a video, and --design with COCO labels: give one of the two")
     protect_inputs(output, [file for path in paths for file in label_sets(path)])
     check_output(output, overwrite=overwrite)
-    with _reporting() as report:
-        trained = _from_scratch(
-            design, paths, output.with_name(f"{output.name}.work"), method, effort, seed, report
-        )
+    with ProgressBar() as progress:
+        work_folder = output.with_name(f"{output.name}.work")
+        trained = _from_scratch(design, paths, work_folder, method, effort, seed, progress)
     save_model(trained, output, overwrite=overwrite)
     say(f"wrote {output}")
 
@@ -93,12 +90,13 @@ def train(
 def _from_scratch(
     design: str,
     paths: tuple[Path, ...],
-    work: Path,
+    work_folder: Path,
     method: str,
     effort: float,
     seed: int,
-    report: "ProgressCallback",
+    progress: ProgressCallback,
 ) -> "Model":
+    """Train the kind of model that `design` names. Only "faces" keeps checkpoints in `work_folder`."""
     from corrfd.papers.designs import DESIGNS
     from corrfd.papers.popovici import training as popovici
     from corrfd.papers.teli import training as teli
@@ -106,29 +104,15 @@ def _from_scratch(
     from corrfd.training.recipe import train_cascade
 
     if design.lower() in (name.lower() for name in DESIGNS):
-        return teli.train_bank(paths, design, method=method, seed=seed, progress=report)
+        return teli.train_bank(paths, design, method=method, seed=seed, progress=progress)
     if design.upper() in popovici.VARIANTS:
-        return popovici.train_cascade(paths, design, seed=seed, progress=report)
+        return popovici.train_boosted_cascade(paths, design, seed=seed, progress=progress)
     if design.lower() != "faces":
         raise InputError(
             f"--design must be one of {', '.join(['faces', *DESIGNS, *popovici.VARIANTS])}, not {design!r}"
         )
     if not find_spec("torch"):
         raise InputError('--design faces needs PyTorch: in corrfd\'s folder, run  pip install ".[train]"')
-    return train_cascade(load_examples(paths, report), work, seed=seed, effort=effort, report=report)
-
-
-@contextmanager
-def _reporting() -> Iterator["ProgressCallback"]:
-    """A bar for each piece of work in turn."""
-    with ExitStack() as stack:
-        bars: dict[str, Progress] = {}
-
-        def report(description: str, done: int, total: int) -> None:
-            if description not in bars:
-                stack.close()
-                bars.clear()
-                bars[description] = stack.enter_context(Progress(description, total or None))
-            bars[description].advance(done=done)
-
-        yield report
+    return train_cascade(
+        load_examples(paths, progress), work_folder, seed=seed, effort=effort, report=progress
+    )

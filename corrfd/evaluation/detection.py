@@ -1,4 +1,4 @@
-"""Scoring a detector on labelled still images."""
+"""Scoring a detector's faces against the labels of still images: recall, false alarms and eye positions."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,129 +11,126 @@ from corrfd.detection.results import Face
 from corrfd.labels import LabelledImage, LabelRules
 
 MATCH_IOU = LabelRules().match_iou
+"""The overlap of a match, unless a label file gives its own."""
 CROWD_IOU = 0.2
-FALSE_ALARMS_PER_IMAGE = 0.1
+"""A detection that overlaps a crowd box this much counts neither as a hit nor as a false alarm."""
+IMAGES_PER_FALSE_ALARM = 10
 EYE_TOLERANCE = 0.1
+"""How far the point between the eyes may be from its label, in eye distances."""
 MISSED = -1.0
-
-
-def usual_false_alarms(images: int) -> int:
-    """How many a set of this size is allowed."""
-    return int(images * FALSE_ALARMS_PER_IMAGE + 1e-9)
+"""The score of a labelled face that no detection matched. It is below every real score."""
 
 
 @dataclass(frozen=True)
 class ScoredBox:
-    """A labelled face with the score that found it (`MISSED` if none did), or a false alarm with its own."""
+    """A labelled face with the score of the detection that matched it, or a false alarm with its own."""
 
     image: LabelledImage
     box: Box
     score: float
     index: int | None = None
-    """Which of the image's annotations a labelled face is."""
+    """A labelled face's position among the image's annotations. None for a false alarm."""
     brightness: float = 0.0
-    """Mean grey level of the central half of a labelled face."""
+    """The mean grey level of a labelled face's central half."""
 
 
 @dataclass(frozen=True)
 class DetectionScores:
-    """Every labelled face and every false alarm of a set."""
+    """Every labelled face and every false alarm of a set, from which any threshold's figures follow."""
 
     images: int
     faces: list[ScoredBox]
     false_alarms: list[ScoredBox]
-    """By falling score."""
+    """Sorted by falling score."""
     eye_errors: list[float]
-    """For each image with labelled eyes: how far off its top detection's midpoint is, in eye distances."""
+    """For each image of one face with labelled eyes, the top detection's error in eye distances."""
     allowed_false_alarms: int | None
-    """The number at which recall is read. None if no image has all its faces labelled."""
+    """How many the label file allows. None if they cannot be counted, because not all faces are labelled."""
 
-    def threshold(self, allowed: float | None = None) -> float:
-        """Scores above this give at most `allowed` false alarms in all: by default as the labels' rules say.
+    def threshold(self, allowed: int | None = None) -> float:
+        """The score above which there are at most `allowed` false alarms, by default the label file's number.
 
         It is NaN if false alarms cannot be counted.
         """
         if self.allowed_false_alarms is None:
             return math.nan
-        count = self.allowed_false_alarms if allowed is None else int(allowed)
+        count = self.allowed_false_alarms if allowed is None else allowed
         return self.false_alarms[count].score if count < len(self.false_alarms) else MISSED
 
-    def recall(self, allowed: float | None = None, among: Sequence[ScoredBox] | None = None) -> float:
-        """The share of the faces, or of those `among`, that are found within the allowed false alarms."""
-        faces, threshold = self.faces if among is None else among, self.threshold(allowed)
-        return (
-            sum(face.score > threshold for face in faces) / len(faces)
-            if faces and not math.isnan(threshold)
-            else math.nan
-        )
+    def recall(self, allowed: int | None = None, among: Sequence[ScoredBox] | None = None) -> float:
+        """The share of the faces, or of those `among`, that score above `threshold(allowed)`."""
+        return self.recall_at(math.nextafter(self.threshold(allowed), math.inf), among)
+
+    def recall_at(self, threshold: float, among: Sequence[ScoredBox] | None = None) -> float:
+        """The share of the faces, or of those `among`, that a detector with this threshold finds."""
+        faces = self.faces if among is None else among
+        if not faces or math.isnan(threshold):
+            return math.nan
+        return sum(face.score >= threshold for face in faces) / len(faces)
 
     def dark(self) -> list[ScoredBox]:
-        """The darkest quarter of the faces: dark skin and low light alike."""
+        """The darkest quarter of the faces, whether from dark skin or from low light."""
         if not self.faces:
             return []
         limit = np.quantile([face.brightness for face in self.faces], 0.25)
         return [face for face in self.faces if face.brightness <= limit]
 
     def eyes(self) -> float:
-        """The share of images whose top detection has the point between the eyes within tolerance."""
-        return float(np.mean(np.array(self.eye_errors) <= EYE_TOLERANCE)) if self.eye_errors else float("nan")
+        """The share of images whose top detection puts the point between the eyes within `EYE_TOLERANCE`."""
+        return float(np.mean(np.array(self.eye_errors) <= EYE_TOLERANCE)) if self.eye_errors else math.nan
 
 
-def match(image: LabelledImage, boxes: Sequence[Box], min_iou: float | None = None) -> list[int | None]:
-    """For boxes in order of falling score: the annotation that each takes, or None for a false alarm.
+def match(image: LabelledImage, boxes: Sequence[Box]) -> list[int | None]:
+    """Assign detections, given by falling score, to an image's labels.
 
-    A box that takes a crowd annotation counts neither way.
+    Returns the index of each detection's annotation, or None if it has none. A face can be matched once,
+    and a crowd box any number of times.
     """
-    min_iou = min_iou or image.rules.match_iou
     free = ~image.crowd
-    taken: list[int | None] = []
+    matched: list[int | None] = []
     for overlaps in iou(boxes, image.boxes):
-        if (overlaps * free).max(initial=0) >= min_iou:
-            taken.append(int((overlaps * free).argmax()))
-            free[taken[-1]] = False
+        if (overlaps * free).max(initial=0) >= image.rules.match_iou:
+            matched.append(int((overlaps * free).argmax()))
+            free[matched[-1]] = False
         elif (overlaps * image.crowd).max(initial=0) >= CROWD_IOU:
-            taken.append(int((overlaps * image.crowd).argmax()))
+            matched.append(int((overlaps * image.crowd).argmax()))
         else:
-            taken.append(None)
-    return taken
+            matched.append(None)
+    return matched
 
 
-def score_detections(
-    results: Iterable[tuple[LabelledImage, np.ndarray, Sequence[Face]]], min_iou: float | None = None
-) -> DetectionScores:
-    """Score a set, given each image's labels, its grey pixels and the faces that a detector found."""
-    count, faces, false_alarms, eye_errors = 0, [], [], []
-    fully_labelled: list[LabelRules] = []
-    for image, grey, unsorted in results:
-        count += 1
-        found = sorted(unsorted, key=lambda face: -face.score)
-        matches = list(zip(found, match(image, [face.box for face in found], min_iou), strict=True))
-        if image.rules.all_faces_labelled:
-            fully_labelled.append(image.rules)
-        else:  # a detection that matches no label may be a real face
-            matches = [(face, index) for face, index in matches if index is not None]
-            found = [face for face, _ in matches]
-        scores = {}
-        for face, index in matches:
-            if index is None:
-                false_alarms.append(ScoredBox(image, face.box, face.score))
-            else:
-                scores[index] = face.score
+def score_detections(results: Iterable[tuple[LabelledImage, np.ndarray, Sequence[Face]]]) -> DetectionScores:
+    """Score one set, given each image's labels, its grey pixels and the faces that a detector found.
+
+    Where not all faces are labelled, a detection that matches no label may be a real face, so it is ignored.
+    """
+    rules, faces, false_alarms, eye_errors = [], [], [], []
+    for image, grey, detections in results:
+        rules.append(image.rules)
+        ranked = sorted(detections, key=lambda face: -face.score)
+        matches = [
+            (face, index)
+            for face, index in zip(ranked, match(image, [face.box for face in ranked]), strict=True)
+            if index is not None or image.rules.all_faces_labelled
+        ]
+        false_alarms += [ScoredBox(image, face.box, face.score) for face, index in matches if index is None]
+        scores = {index: face.score for face, index in matches}
         for index in np.flatnonzero(~image.crowd).tolist():
             box = Box(*image.boxes[index].tolist())
             faces.append(ScoredBox(image, box, scores.get(index, MISSED), index, _brightness(grey, box)))
         if len(image.boxes) == 1 and np.isfinite(eyes := image.keypoints[0, :2]).all():
-            error = math.dist(np.mean(found[0].eyes, axis=0), eyes.mean(axis=0)) if found else math.inf
+            error = math.dist(np.mean(matches[0][0].eyes, axis=0), eyes.mean(axis=0)) if matches else math.inf
             eye_errors.append(error / max(math.dist(*eyes), 1e-6))
     false_alarms.sort(key=lambda alarm: -alarm.score)
-    return DetectionScores(count, faces, false_alarms, eye_errors, _allowed_false_alarms(fully_labelled))
+    return DetectionScores(len(rules), faces, false_alarms, eye_errors, _allowed_false_alarms(rules))
 
 
 def _allowed_false_alarms(rules: Sequence[LabelRules]) -> int | None:
-    if not rules:
+    """The allowance for images with these rules. Only those that have every face labelled add to it."""
+    stated = [each.false_alarms for each in rules if each.all_faces_labelled]
+    if rules and not stated:
         return None
-    stated = rules[0].false_alarms
-    return usual_false_alarms(len(rules)) if stated is None else int(stated)
+    return int(stated[0]) if stated and stated[0] is not None else len(stated) // IMAGES_PER_FALSE_ALARM
 
 
 def _brightness(grey: np.ndarray, box: Box) -> float:

@@ -1,82 +1,79 @@
-"""Running a detector over a labelled set, and the figures that sum it up."""
+"""Running a detector over a set of labelled images, and summing up the result as named figures."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from time import perf_counter
 
 import numpy as np
 
 from corrfd.detection.detector import Detector
 from corrfd.detection.results import Face
-from corrfd.evaluation.detection import MATCH_IOU, DetectionScores, score_detections, usual_false_alarms
+from corrfd.evaluation.detection import DetectionScores, ScoredBox, score_detections
 from corrfd.images import to_grey
 from corrfd.labels import LabelledImage
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.sources import read_image
 
-_GROUPS = ("yaw", "atypical_pose", "occlusion", "illumination")  # annotation fields that recall is split by
-_MOST_VALUES = 15
-
-
-def rules_for(name: str, images: int) -> tuple[float, int]:
-    """The IoU of a match and the false alarms allowed, for a set of this name and size.
-
-    Pointing'04 ("pose") has loose boxes, and CMU/MIT is by custom read at 50 false alarms.
-    """
-    allowed = 50 if name == "cmu-mit" else usual_false_alarms(images)
-    return 0.25 if name == "pose" else MATCH_IOU, allowed
+# The fields of an annotation or its image that recall is split by, and the value of a face that lacks one.
+_GROUPING_FIELDS = {"yaw": 0, "atypical_pose": 0, "occlusion": 0, "illumination": 0, "group": "none"}
+_MAX_GROUPS = 15  # A field with more values is a measurement, not a category.
 
 
 def evaluate_images(
-    detector: Detector, images: Iterable[LabelledImage], min_iou: float | None = None
+    detector: Detector, images: Sequence[LabelledImage], *, progress: ProgressCallback = no_progress
 ) -> tuple[DetectionScores, float]:
-    """The outcome at every threshold, and the median seconds that `detect` takes at the detector's own."""
+    """Score a detector at every threshold. Also returns the median seconds of `detect` at its own."""
     seconds = []
 
     def results() -> Iterator[tuple[LabelledImage, np.ndarray, list[Face]]]:
-        for image in images:
+        for done, image in enumerate(images):
+            progress("scoring images", done, len(images))
             picture = read_image(image.path)
             started = perf_counter()
             detector.detect(picture)
             seconds.append(perf_counter() - started)
             yield image, to_grey(picture), detector.search(picture, threshold=0.0).faces
 
-    return score_detections(results(), min_iou), float(np.median(seconds))
+    return score_detections(results()), float(np.median(seconds))
 
 
-def summarise(outcome: DetectionScores, threshold: float) -> dict[str, float]:
-    """The figures of a set, less those that it has no labels for."""
-    faces, allowed = outcome.faces, outcome.allowed_false_alarms
-    found = sum(face.score >= threshold for face in faces)
+def summarise(scores: DetectionScores, threshold: float) -> dict[str, float]:
+    """The figures of a set, first at the allowed false alarms and then at the detector's `threshold`.
+
+    A figure that the labels cannot support is left out.
+    """
+    groups, allowed = dict(_groups(scores.faces)), scores.allowed_false_alarms
+    false_alarms = sum(alarm.score >= threshold for alarm in scores.false_alarms)
     figures = {
-        "images": outcome.images,
-        "faces": len(faces),
+        "images": scores.images,
+        "faces": len(scores.faces),
         "false_alarms_allowed": math.nan if allowed is None else allowed,
-        "recall": outcome.recall(allowed),
-        "dark": outcome.recall(allowed, outcome.dark()),
-        "eyes": outcome.eyes(),
-        **_recall_by_group(outcome, allowed),
+        "recall": scores.recall(),
+        "dark": scores.recall(among=scores.dark()),
+        "eyes": scores.eyes(),
+        **{f"recall_at_{name}": scores.recall(among=faces) for name, faces in groups.items()},
         "threshold": threshold,
-        "recall_at_threshold": found / len(faces) if faces else math.nan,
-        "false_alarms_at_threshold": math.nan
-        if allowed is None
-        else sum(alarm.score >= threshold for alarm in outcome.false_alarms),
+        "recall_at_threshold": scores.recall_at(threshold),
+        "dark_at_threshold": scores.recall_at(threshold, scores.dark()),
+        **{f"recall_at_threshold_and_{name}": scores.recall_at(threshold, groups[name]) for name in groups},
+        "false_alarms_at_threshold": math.nan if allowed is None else false_alarms,
     }
     return {name: value for name, value in figures.items() if not math.isnan(value)}
 
 
-def _recall_by_group(outcome: DetectionScores, allowed: int | None) -> dict[str, float]:
-    figures = {}
-    for field in _GROUPS:
-        groups = defaultdict(list)
-        for face in outcome.faces:
+def _groups(faces: Sequence[ScoredBox]) -> Iterator[tuple[str, list[ScoredBox]]]:
+    """Split the faces by each grouping field that varies among them. A group is named like "yaw=30"."""
+    for field, default in _GROUPING_FIELDS.items():
+        by_value = defaultdict(list)
+        for face in faces:
             assert face.index is not None
-            groups[str(face.image.attributes[face.index].get(field, 0))].append(face)
-        if 1 < len(groups) <= _MOST_VALUES:
-            for value in sorted(groups, key=_by_number):
-                figures[f"recall_at_{field}={value}"] = outcome.recall(allowed, groups[value])
-    return figures
+            fields = face.image.info | face.image.attributes[face.index]
+            by_value[str(fields.get(field, default))].append(face)
+        if 1 < len(by_value) <= _MAX_GROUPS:
+            yield from ((f"{field}={value}", by_value[value]) for value in sorted(by_value, key=_sort_key))
 
 
-def _by_number(text: str) -> tuple[float, str]:
-    return (int(text), "") if text.removeprefix("-").isdecimal() else (math.inf, text)
+def _sort_key(value: str) -> tuple[float, str]:
+    """Whole numbers sort by value, and come before words."""
+    return (int(value), "") if value.removeprefix("-").isdecimal() else (math.inf, value)

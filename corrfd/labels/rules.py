@@ -35,7 +35,7 @@ class LabelRules:
         if count is not None and (type(count) not in (int, float) or count < 0 or count % 1 != 0):
             raise InputError(f"false_alarms must be a whole number from 0, not {count!r}")
         if count is not None and not self.all_faces_labelled:
-            raise InputError("false_alarms cannot be counted where all_faces_labelled is false: remove one")
+            raise InputError("false_alarms cannot be set for labels whose all_faces_labelled is false")
 
     @classmethod
     def from_info(cls, info: Any) -> Self:

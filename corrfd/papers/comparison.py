@@ -19,7 +19,7 @@ _SPAN = 2.0  # a patch's side, in sides of a square with the box's area
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DesignResult:
     """How one design does on the test frame."""
 
     design: str
@@ -47,7 +47,7 @@ def compare_designs(
     boxes: Sequence[Iterable[float]],
     test_image: np.ndarray,
     test_box: Iterable[float],
-) -> list[Outcome]:
+) -> list[DesignResult]:
     """Build each of `DESIGNS` from a target's boxes in a few frames, and try it around its box in another."""
     if not len(images) or len(images) != len(boxes):
         raise InputError(f"give one box for each of one or more frames, not {len(boxes)} for {len(images)}")
@@ -62,5 +62,5 @@ def compare_designs(
         shift = complex(column - SIDE // 2, row - SIDE // 2) * step
         ratio = peak_psr(surface, row, column)
         peak = box.centre[0] + shift.real, box.centre[1] + shift.imag
-        outcomes.append(Outcome(design, taps, surface, ratio, peak, abs(shift)))
+        outcomes.append(DesignResult(design, taps, surface, ratio, peak, abs(shift)))
     return outcomes

@@ -76,3 +76,23 @@ def test_eval_on_a_damaged_video_gives_its_figures_and_says_so(corrfd, scene):
     result = corrfd("eval", "walk", "--json")
     assert (result.status, len(result.lines)) == (3, 1)
     assert "3.png" in result.errors[0]
+
+
+def test_eval_follows_the_label_file_and_the_options_but_not_the_folder_name(corrfd, scene):
+    def figures(folder, info, *options):
+        Path(folder).mkdir(exist_ok=True)
+        cv2.imwrite(f"{folder}/a.png", scene[0])
+        x, y, w, h = corrfd("detect", f"{folder}/a.png").lines[0]["faces"][0]["box"]
+        images = [{"id": 1, "file_name": "a.png", "width": scene[0].shape[1], "height": scene[0].shape[0]}]
+        loose = [{"image_id": 1, "bbox": [x, y, w, 3 * h]}]  # an IoU of a third
+        labels = {"info": info, "images": images, "annotations": loose}
+        Path(folder, "labels.json").write_text(json.dumps(labels))
+        (line,) = corrfd("eval", folder, "--json", *options).lines
+        return line["recall_at_threshold"], line.get("false_alarms_allowed")
+
+    assert figures("pose", {}) == figures("cmu-mit", {}) == (0, 0)
+    stated = {"match_iou": 0.25, "false_alarms": 50}
+    assert figures("mine", stated) == (1, 50)
+    assert figures("mine", stated, "--iou", 0.5, "--false-alarms", 0) == (0, 0)
+    assert figures("mine", {"all_faces_labelled": False}, "--plots", "plots") == (0, None)
+    assert [path.name for path in Path("plots").iterdir()] == ["mine-errors.png"]

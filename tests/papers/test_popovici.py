@@ -112,7 +112,7 @@ def test_a_trained_cascade_finds_a_new_face_and_repeats_with_its_seed(
     cartoons, draw_face, clutter, monkeypatch
 ):
     monkeypatch.setitem(training.VARIANTS, "5HF+12GF", [(HAAR, 1), (GAUSSIAN, 16)])
-    model, again = (training.train_cascade([cartoons], seed=3) for _ in range(2))
+    model, again = (training.train_boosted_cascade([cartoons], seed=3) for _ in range(2))
     assert model.cascade.names == ["1 Haar", "2 Gaussian"]
     assert (model.cascade.stumps == again.cascade.stumps).all()
     picture = draw_face(clutter(np.random.default_rng(1), (200, 200)), 110, 80, 32)
@@ -121,7 +121,7 @@ def test_a_trained_cascade_finds_a_new_face_and_repeats_with_its_seed(
 
 def test_an_unknown_variant_is_refused(cartoons):
     with pytest.raises(InputError, match="one of 5HF"):
-        training.train_cascade([cartoons], "6HF")
+        training.train_boosted_cascade([cartoons], "6HF")
 
 
 def test_the_shipped_cascade_is_5hf_12gf():

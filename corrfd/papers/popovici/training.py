@@ -83,7 +83,7 @@ def _calibrate(cascade: Cascade, backgrounds: Sequence[Example]) -> PopoviciMode
     return replace(model, even_evidence=max(score / (1 - score), 1.0))
 
 
-def train_cascade(
+def train_boosted_cascade(
     paths: Iterable[str | os.PathLike[str]],
     variant: str = "5HF+12GF",
     *,
