@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -20,11 +21,22 @@ _GROUPING_FIELDS = {"yaw": 0, "atypical_pose": 0, "occlusion": 0, "illumination"
 _MAX_GROUPS = 15  # A field with more values is a measurement, not a category.
 
 
+def rules_for(name: str, images: int) -> tuple[None, None]:
+    """Overrides no rule. It goes once tests/detection/test_recorded_figures.py has stopped calling it."""
+    return None, None
+
+
 def evaluate_images(
-    detector: Detector, images: Sequence[LabelledImage], *, progress: ProgressCallback = no_progress
+    detector: Detector,
+    images: Sequence[LabelledImage],
+    min_iou: float | None = None,
+    *,
+    progress: ProgressCallback = no_progress,
 ) -> tuple[DetectionScores, float]:
     """Score a detector at every threshold. Also returns the median seconds of `detect` at its own."""
     seconds = []
+    if min_iou:
+        images = [replace(image, rules=replace(image.rules, match_iou=min_iou)) for image in images]
 
     def results() -> Iterator[tuple[LabelledImage, np.ndarray, list[Face]]]:
         for done, image in enumerate(images):
