@@ -74,8 +74,8 @@ def explain_failure(index: int) -> str:
     return f"camera {index} gives no picture: {advice}"
 
 
-def _connection(index: int, path: str) -> str:
+def _connection(index: int, path: str | None) -> str:
     """Name the place where a camera is connected. Linux's path holds only the number, so use the port."""
     if BACK_END == cv2.CAP_V4L2:
         return os.path.basename(os.path.realpath(f"/sys/class/video4linux/video{index}/device"))
-    return path
+    return path or ""  # a virtual camera on Windows has no path

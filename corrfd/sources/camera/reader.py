@@ -92,10 +92,9 @@ class CameraReader:
         return None
 
     def stop(self) -> None:
-        """Release the camera. If it has gone silent, do not wait for OpenCV's read to give up."""
+        """Release the camera. If it has gone silent, wait only briefly, as OpenCV's read may be blocked."""
         self._stopping.set()
-        if not self._timed_out:
-            self._thread.join(_RELEASE_SECONDS)
+        self._thread.join(_POLL_SECONDS if self._timed_out else _RELEASE_SECONDS)
 
     def _run(self, index: int, size: Size | None) -> None:
         try:
