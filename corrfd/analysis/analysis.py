@@ -11,28 +11,31 @@ from corrfd.analysis.log import TrackLog
 from corrfd.analysis.plan import Plan
 from corrfd.analysis.runner import Runner
 from corrfd.detection.detector import Detector
+from corrfd.progress import ProgressCallback, no_progress
 from corrfd.sources import SeekableSource
 from corrfd.tracking.results import Event, Track
 
-_WAY_SECONDS = 0.1
 OFFER_REACH = 32
-"""How many frames ahead of the thread an offer is kept."""
+"""`Analysis.offer` keeps a frame only if it is fewer than this many frames ahead of the thread."""
+_GIVE_WAY_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 
 
-class _Offer(NamedTuple):
-    """A frame's results without its pictures, and the state after it."""
+class _OfferedFrame(NamedTuple):
+    """A frame that another thread has tracked: its results without any pictures, and the state after it."""
 
     tracks: list[Track] | None
     events: list[Event]
-    seconds: dict[str, float]
+    seconds: float
     after: Checkpoint
 
 
 class Analysis:
-    """The results of one plan on one source. They are the same as `corrfd track` gives.
+    """The tracks of one video under one plan, computed on a thread. They equal those of `corrfd track`.
 
-    `log` may run ahead of `checkpoints`, as that of a saved analysis does. The thread then checks it frame
-    by frame while it makes the checkpoints, and drops it from the first frame that comes out differently.
+    The `log` that is handed in may reach further than the `checkpoints`, as that of a saved analysis does.
+    The thread then tracks those frames again to make the checkpoints, and replaces the log from the first
+    frame that comes out differently.
     """
 
     def __init__(
@@ -50,43 +53,44 @@ class Analysis:
         self.log = log or TrackLog()
         self.checkpoints = checkpoints or Checkpoints()
         self.first = first
-        """The number of the source's first frame."""
+        """The number of the source's first frame. A clip from a live source need not start at 0."""
         self.detector = detector or Detector.from_settings(plan.settings)
         self.reached = self.checkpoints.last.next
-        """The thread has passed all frames before this one."""
+        """The number of the first frame that the thread has not tracked yet."""
         self.complete = False
-        """Whether the log covers the whole source."""
+        """True if the log covers the whole source."""
         self.diverged: int | None = None
-        """The frame from which a log that was handed in turned out to be wrong."""
+        """The frame from which the log that was handed in had to be replaced, if it had to be."""
         self.error: Exception | None = None
-        """Why the thread stopped early."""
-        self._count: int | None = None
+        """The error that stopped the thread, if one did."""
+        self._frame_count: int | None = None
         self._thread: threading.Thread | None = None
+        self._start_lock = threading.Lock()
         self._cancelled = threading.Event()
         self._giving_way = False
-        self._offers: dict[int, _Offer] = {}
-        self._starting = threading.Lock()
+        self._offered: dict[int, _OfferedFrame] = {}
 
     @property
     def running(self) -> bool:
+        """True while the thread is at work."""
         return self._thread is not None and self._thread.is_alive()
 
     @property
     def last(self) -> int:
-        """The number of the source's last frame; an estimate until the source or the analysis knows."""
+        """The number of the source's last frame. It is an estimate until the frames have been counted."""
         if self.complete:
             return max(self.log.stop - 1, self.first)
-        count = self._count or round((self.source.duration or 0) * self.source.fps)
+        count = self._frame_count or round((self.source.duration or 0) * self.source.fps)
         return max(count - 1, self.log.stop - 1, self.first)
 
     @property
     def progress(self) -> float:
-        """The share of the source that the thread has passed."""
+        """The share of the source that the thread has tracked, from 0 to 1."""
         return min(max((self.reached - self.first) / (self.last + 1 - self.first), 0.0), 1.0)
 
     def start(self) -> None:
-        """Begin, or go on after `cancel`."""
-        with self._starting:
+        """Start the thread, unless it is running. After `cancel`, it continues where it stopped."""
+        with self._start_lock:
             if not self.running:
                 self._cancelled.clear()
                 self.error = None
@@ -94,82 +98,89 @@ class Analysis:
                 self._thread.start()
 
     def cancel(self) -> None:
-        """Ask the thread to stop after the current frame. What it has done is kept."""
+        """Ask the thread to stop after the current frame. The frames that it has tracked are kept."""
         self._cancelled.set()
 
     def give_way(self) -> None:
-        """Leave the processor to more urgent work for a moment, before the next frame not offered."""
+        """Make the thread pause briefly before its next frame, so that playback gets the processor."""
         self._giving_way = True
 
-    def offer(self, moment: FrameResult, after: Checkpoint) -> None:
-        """Hand in an exact frame and the state after it, for the thread to take if it is close behind."""
-        index, reached = moment.frame.index, self.reached
+    def offer(self, result: FrameResult, after: Checkpoint) -> None:
+        """Hand in an exact result and the state after it, so that the thread need not track that frame."""
+        index, reached = result.frame.index, self.reached
         if reached <= index < max(reached, self.first) + OFFER_REACH:
-            offer = _Offer(moment.tracks, moment.events, moment.seconds, after)
-            self._offers = {n: old for n, old in self._offers.items() if n >= reached} | {index: offer}
+            offered = {number: old for number, old in self._offered.items() if number >= reached}
+            offered[index] = _OfferedFrame(result.tracks, result.events, sum(result.seconds.values()), after)
+            self._offered = offered  # replaced whole, because the thread reads it without a lock
 
     def wait(self, timeout: float | None = None) -> None:
+        """Wait until the thread has stopped, or for at most `timeout` seconds."""
         if self._thread:
             self._thread.join(timeout)
 
-    def finish(self, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Run to the end, calling `meanwhile` every so often. An error of the thread is raised here."""
+    def finish(
+        self, meanwhile: Callable[[], None] = lambda: None, *, progress: ProgressCallback = no_progress
+    ) -> None:
+        """Track the remaining frames and wait for them. An error that stops the thread is raised here."""
         while not self.complete:
             meanwhile()
+            total = self.last + 1 - self.first
+            progress("Analysing the remaining frames", round(self.progress * total), total)
             self.start()
-            self.wait(0.05)
+            self.wait(_POLL_SECONDS)
             if self.error and not self.running:
                 raise self.error
 
     def revised(self, plan: Plan) -> "Analysis":
-        """Stop, and give an analysis under another plan, with the frames that the change leaves alone."""
+        """Stop, and return an analysis under another plan, with the frames that the change cannot affect."""
         detector = plan.detector_after(self.plan, self.detector)
         self.cancel()
         self.wait()
-        stop = self.plan.first_difference(plan)
+        stop = self.plan.first_affected_frame(plan)
         log, checkpoints = self.log.part(0, stop), self.checkpoints.until(stop)
         revised = Analysis(self.source, plan, log, checkpoints, first=self.first, detector=detector)
-        revised._count = self._count
+        revised._frame_count = self._frame_count
         return revised
 
     def _run(self) -> None:
         try:
-            self._count = self.source.frame_count
-            self._analyse()
+            self._frame_count = self.source.frame_count
+            self._track_remaining_frames()
         except Exception as error:  # whoever waits for the analysis reports it
             self.error = error
 
-    def _analyse(self) -> None:
-        cursor = Runner(self.plan, self.detector)
-        cursor.restore(self.checkpoints.last)
-        checkpointed = thread_time()
-        for frame in self.source.frames(max(cursor.next, self.first)):
-            pause = _WAY_SECONDS if self._giving_way and frame.index not in self._offers else 0
-            if self._cancelled.wait(pause):
+    def _track_remaining_frames(self) -> None:
+        runner = Runner(self.plan, self.detector)
+        runner.restore(self.checkpoints.last)
+        checkpoint_time = thread_time()
+        for frame in self.source.frames(max(runner.next, self.first)):
+            if self._giving_way and frame.index not in self._offered:
+                self._cancelled.wait(_GIVE_WAY_SECONDS)
+                self._giving_way = False
+            if self._cancelled.is_set():
                 break
-            self._giving_way &= not pause
-            if offer := self._offers.get(frame.index):
-                cursor.restore(offer.after)
-                moment = FrameResult(frame, self.plan, offer.tracks, offer.events)
-                checkpointed -= sum(offer.seconds.values())  # a replay would take this long too
+            if offered := self._offered.get(frame.index):
+                runner.restore(offered.after)
+                result = FrameResult(frame, self.plan, offered.tracks, offered.events)
+                checkpoint_time -= offered.seconds  # count the time that a replay of this frame would take
             else:
-                moment = cursor.advance(frame)
-            if frame.index < self.log.stop and not self.log.agrees_with(moment):
-                self._drop_log(frame.index)
+                result = runner.advance(frame)
+            if frame.index < self.log.stop and not self.log.agrees_with(result):
+                self._discard_log_from(frame.index)
             if frame.index >= self.log.stop:
-                self.log.append(moment)
-            self.reached = cursor.next
-            if thread_time() - checkpointed > self.checkpoints.spacing:
-                self.checkpoints.add(cursor.checkpoint())
-                checkpointed = thread_time()
-        if cursor.next > self.checkpoints.last.next:
-            self.checkpoints.add(cursor.checkpoint())
+                self.log.append(result)
+            self.reached = runner.next
+            if thread_time() - checkpoint_time > self.checkpoints.spacing:
+                self.checkpoints.add(runner.checkpoint())
+                checkpoint_time = thread_time()
+        if runner.next > self.checkpoints.last.next:
+            self.checkpoints.add(runner.checkpoint())
         if not self._cancelled.is_set():
-            if cursor.next < self.log.stop:
-                self._drop_log(cursor.next)
+            if runner.next < self.log.stop:  # the video is shorter than the log
+                self._discard_log_from(runner.next)
             self.complete = True
 
-    def _drop_log(self, index: int) -> None:
+    def _discard_log_from(self, index: int) -> None:
         self.complete = False
         self.log = self.log.part(0, index)
         self.diverged = index

@@ -1,4 +1,4 @@
-"""Tracking states from which any frame can be recomputed, within a budget of memory."""
+"""Saved states of the tracker, from which any frame of a video can be recomputed quickly."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -6,40 +6,48 @@ from typing import NamedTuple
 
 from corrfd.tracking.results import Snapshot
 
-BUDGET = 128 << 20
-_HEADER_BYTES = 4096  # a generous guess at a snapshot's Python objects
+_BUDGET_BYTES = 128 << 20
+_SPACING_SECONDS = 0.08
+_HEADER_BYTES = 4096  # a generous estimate of a snapshot's Python objects
 
 
 class Checkpoint(NamedTuple):
-    """The state after all frames before number `next`."""
+    """The tracker's state just before frame number `next`. A new tracker's `snapshot` is None."""
 
     next: int
     snapshot: Snapshot | None
 
     @property
     def nbytes(self) -> int:
-        arrays = self.snapshot.arrays.values() if self.snapshot else ()
-        return _HEADER_BYTES + sum(array.nbytes for array in arrays)
+        """About how much memory it takes."""
+        return _HEADER_BYTES + (self.snapshot.nbytes if self.snapshot else 0)
 
 
 START = Checkpoint(0, None)
 
 
 class Checkpoints:
-    """One thread adds them in rising order; any may read. Past the budget, every second one is dropped."""
+    """The checkpoints of one video. When they take more than `budget` bytes, every second one is dropped.
 
-    def __init__(self, kept: Iterable[Checkpoint] = (), spacing: float = 0.08, budget: int = BUDGET) -> None:
+    One thread adds them in the order of their frames, and any thread may read them.
+    """
+
+    def __init__(
+        self, kept: Iterable[Checkpoint] = (), spacing: float = _SPACING_SECONDS, budget: int = _BUDGET_BYTES
+    ) -> None:
         self._kept = list(kept) or [START]
         self.nbytes = sum(checkpoint.nbytes for checkpoint in self._kept)
         self.spacing = spacing
-        """Seconds of work between two checkpoints. It doubles whenever they are thinned."""
+        """Seconds of processor time to leave between two checkpoints. It doubles when half are dropped."""
         self._budget = budget
 
     @property
     def last(self) -> Checkpoint:
+        """The checkpoint that is furthest into the video."""
         return self._kept[-1]
 
     def add(self, checkpoint: Checkpoint) -> None:
+        """Keep a checkpoint that is later than all the others."""
         self._kept.append(checkpoint)
         self.nbytes += checkpoint.nbytes
         if self.nbytes > self._budget:
@@ -48,12 +56,12 @@ class Checkpoints:
             self.spacing *= 2
 
     def before(self, index: int) -> Checkpoint:
-        """The latest one from which this frame can be reached."""
-        kept = self._kept
+        """The latest checkpoint from which frame `index` can be reached by tracking forward."""
+        kept = self._kept  # `add` may replace the list meanwhile
         position = bisect_right(kept, index, key=lambda checkpoint: checkpoint.next)
         return kept[position - 1] if position else START
 
     def until(self, index: int) -> "Checkpoints":
-        """A copy with those that depend only on frames before this one."""
+        """A copy that has only the checkpoints which depend on no frame from `index` on."""
         kept = [checkpoint for checkpoint in self._kept if checkpoint.next <= index]
         return Checkpoints(kept, self.spacing, self._budget) if len(kept) > 1 else Checkpoints(kept)

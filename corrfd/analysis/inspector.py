@@ -1,6 +1,7 @@
-"""Any frame of an analysis, with its working, recomputed from the nearest known state."""
+"""Recomputing any frame of an analysis, with its surfaces, by replaying from the nearest checkpoint."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from time import thread_time
 
 from corrfd.analysis.analysis import Analysis
@@ -10,77 +11,77 @@ from corrfd.analysis.runner import Runner
 from corrfd.errors import SourceError
 from corrfd.sources import Frame
 
-_NEARBY_BYTES = 16 << 20
+_RECENT_BYTES = 16 << 20
+_RECENT_COUNT = 256
 
 
 class Inspector:
-    """It remembers the states of the frames that it passed lately, so that a step back costs one frame.
+    """Gives the full result of any frame. Use it from one thread, which need not be the analysis's.
 
-    It stays on one thread, which need not be the analysis's.
+    It keeps a checkpoint for each frame that it passed recently, so that a step back costs only one frame.
     """
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self._cursor = Runner(analysis.plan, analysis.detector)
-        self._nearby: dict[int, Checkpoint] = {}
-        self._nearby_bytes = 0
-        self._frame_seconds = 0.01
+        self._runner = Runner(analysis.plan, analysis.detector)
+        self._recent: dict[int, Checkpoint] = {}  # by frame number, oldest first
+        self._recent_bytes = 0
+        self._seconds_per_frame = 0.01
 
     def delay(self, index: int) -> float:
-        """About how many seconds `prepare` would take."""
-        start = max(self._start(index).next, self.analysis.first)
-        if start < self._cursor.next <= index:
-            start = self._cursor.next
-        return (index - start) * self._frame_seconds
+        """Estimate how many seconds `prepare` would take for this frame."""
+        start = max(self._nearest_checkpoint(index).next, self.analysis.first)
+        if start < self._runner.next <= index:
+            start = self._runner.next
+        return (index - start) * self._seconds_per_frame
 
     def prepare(self, index: int, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Bring the engine to the state before a frame. False if it was interrupted."""
-        cursor, start = self._cursor, self._start(index)
-        if not start.next <= cursor.next <= index:
-            cursor.restore(start)
-        for passed in range(max(cursor.next, self.analysis.first), index):
+        """Replay up to just before this frame. Return False if `interrupted` became true on the way."""
+        runner, checkpoint = self._runner, self._nearest_checkpoint(index)
+        if not checkpoint.next <= runner.next <= index:
+            runner.restore(checkpoint)
+        for earlier in range(max(runner.next, self.analysis.first), index):
             if interrupted():
                 return False
-            try:
-                self._advance(self.analysis.source.read(passed))
-            except SourceError:
-                continue  # the analysis left this frame out too
+            with suppress(SourceError):  # the analysis skipped this damaged frame too
+                self._advance(self.analysis.source.read(earlier))
         return True
 
     def exact(self, frame: Frame, *, trace: bool = True, views: bool = True) -> FrameResult:
-        """The same result however the frame was reached."""
+        """The result that tracking the video from its start gives for this frame. It may need a replay."""
         self.prepare(frame.index)
         return self._advance(frame, trace=trace, views=views)
 
     def glance(self, frame: Frame, *, trace: bool = True) -> FrameResult:
-        """What is known without a replay: logged tracks, if any, and a search of this frame by itself."""
+        """A quick result without a replay: any logged tracks, and the detections in this frame alone."""
         analysis, log = self.analysis, self.analysis.log
         logged = frame.index < log.stop
         search = analysis.detector.search(frame.image, trace=trace) if trace or not logged else None
         tracks = log.tracks_at(frame.index) if logged else None
         seconds = search.seconds if search else {}
-        return FrameResult(frame, analysis.plan, tracks, log.events_at(frame.index), search, None, seconds)
+        return FrameResult(frame, analysis.plan, tracks, log.events_at(frame.index), search, seconds=seconds)
 
-    def _start(self, index: int) -> Checkpoint:
-        start = self.analysis.checkpoints.before(index)
-        nearest = max((known for known in self._nearby if known <= index), default=-1)
-        return self._nearby[nearest] if nearest > start.next else start
+    def _nearest_checkpoint(self, index: int) -> Checkpoint:
+        stored = self.analysis.checkpoints.before(index)
+        recent = max((number for number in self._recent if number <= index), default=-1)
+        return self._recent[recent] if recent > stored.next else stored
 
-    def _remember(self) -> Checkpoint:
-        checkpoint = self._nearby.get(self._cursor.next)
+    def _keep_checkpoint(self) -> Checkpoint:
+        """Add the runner's present state to the recent checkpoints, and return it."""
+        checkpoint = self._recent.get(self._runner.next)
         if checkpoint is None:
-            checkpoint = self._nearby[self._cursor.next] = self._cursor.checkpoint()
-            self._nearby_bytes += checkpoint.nbytes
-            while self._nearby_bytes > _NEARBY_BYTES or len(self._nearby) > 256:
-                self._nearby_bytes -= self._nearby.pop(next(iter(self._nearby))).nbytes
+            checkpoint = self._recent[self._runner.next] = self._runner.checkpoint()
+            self._recent_bytes += checkpoint.nbytes
+            while self._recent_bytes > _RECENT_BYTES or len(self._recent) > _RECENT_COUNT:
+                self._recent_bytes -= self._recent.pop(next(iter(self._recent))).nbytes
         return checkpoint
 
     def _advance(self, frame: Frame, *, trace: bool = False, views: bool = False) -> FrameResult:
-        self._remember()
+        self._keep_checkpoint()
         started = thread_time()
-        moment = self._cursor.advance(frame, trace=trace, views=views)
-        # A frame that had to compile or plan says nothing about the next.
-        seconds = min(thread_time() - started, 4 * self._frame_seconds)
-        self._frame_seconds = max(0.8 * self._frame_seconds + 0.2 * seconds, 1e-3)
-        self.analysis.offer(moment, self._remember())
-        return moment
+        result = self._runner.advance(frame, trace=trace, views=views)
+        # Update the moving average. The cap keeps a frame that had to compile code from spoiling it.
+        seconds = min(thread_time() - started, 4 * self._seconds_per_frame)
+        self._seconds_per_frame = max(0.8 * self._seconds_per_frame + 0.2 * seconds, 1e-3)
+        self.analysis.offer(result, self._keep_checkpoint())
+        return result

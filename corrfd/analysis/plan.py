@@ -1,4 +1,4 @@
-"""Everything but the video that decides an analysis."""
+"""The settings and drawn boxes that, together with a video, determine its tracks."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from corrfd.settings import Settings
 
 
 class Seed(NamedTuple):
-    """A box drawn on a frame, which is tracked from that frame on."""
+    """A box that the user drew on a frame. Whatever is inside it is tracked from that frame on."""
 
     frame: int
     box: Box
@@ -17,12 +17,14 @@ class Seed(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """How to track a video. The same plan on the same video always gives the same tracks."""
+
     settings: Settings = field(default_factory=Settings)
     seeds: tuple[Seed, ...] = ()
-    """In the order in which they were drawn."""
+    """The drawn boxes, in the order in which they were drawn."""
 
-    def first_difference(self, other: "Plan") -> int:
-        """The first frame whose results may differ under another, unequal plan."""
+    def first_affected_frame(self, other: "Plan") -> int:
+        """The first frame whose tracks may change if `other`, which must differ, replaces this plan."""
         if self.settings != other.settings:
             return 0
         shared = 0
@@ -31,6 +33,6 @@ class Plan:
         return min(seed.frame for seed in self.seeds[shared:] + other.seeds[shared:])
 
     def detector_after(self, old: "Plan", detector: Detector) -> Detector:
-        """This plan's detector, given that of an older one. A model is not loaded twice."""
-        same = self.settings.model == old.settings.model
-        return Detector.from_settings(self.settings, detector.model if same else None)
+        """Make this plan's detector. If the `old` plan named the same model, `detector`'s copy is reused."""
+        same_model = self.settings.model == old.settings.model
+        return Detector.from_settings(self.settings, detector.model if same_model else None)

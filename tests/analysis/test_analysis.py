@@ -7,14 +7,15 @@ from hypothesis import strategies as st
 import corrfd
 from corrfd.analysis.analysis import OFFER_REACH, Analysis
 from corrfd.analysis.checkpoints import START, Checkpoint, Checkpoints
+from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.inspector import Inspector
 from corrfd.analysis.log import TrackLog
 from corrfd.analysis.plan import Plan, Seed
-from corrfd.analysis.runner import Runner
+from corrfd.analysis.runner import OpenTracks, Runner
 from corrfd.errors import InputError
 from corrfd.settings import Settings
 from corrfd.sources import open_source
-from corrfd.tracking.results import Snapshot
+from corrfd.tracking.results import Snapshot, Track
 from scene import COUNT, CUP, images
 
 
@@ -54,14 +55,41 @@ def test_the_log_holds_what_the_library_gives(analysis, straight):
 def test_a_frame_is_the_same_however_it_is_reached(analysis, source, straight, route):
     inspector = Inspector(analysis)
     for index in [*route, max(route[-1] - 1, 0)]:
-        moment = inspector.exact(source.read(index))
+        result = inspector.exact(source.read(index))
         tracks, events, trace, views = straight[index]
-        assert (moment.tracks, moment.events, moment.trace.peaks) == (tracks, events, trace.peaks)
+        assert (result.tracks, result.events, result.trace.peaks) == (tracks, events, trace.peaks)
         assert all(
-            map(np.array_equal, *([level.surfaces for level in t.levels] for t in (moment.trace, trace)))
+            map(np.array_equal, *([level.surfaces for level in t.levels] for t in (result.trace, trace)))
         )
-        assert moment.views.keys() == views.keys()
-        assert all(np.array_equal(moment.views[id].surface, views[id].surface) for id in views)
+        assert result.views.keys() == views.keys()
+        assert all(np.array_equal(result.views[id].surface, views[id].surface) for id in views)
+
+
+@pytest.mark.parametrize("count", [1, COUNT // 2, COUNT])
+def test_the_last_frame_of_an_output_ends_tracks_as_the_tracker_would(source, count):
+    runner, open_tracks = Runner(Plan(seeds=(Seed(0, CUP),)), corrfd.Detector()), OpenTracks()
+    for index in range(count):
+        result = runner.advance(source.read(index))
+        written = open_tracks.events_to_write(result.tracks, result.events, last=index == count - 1)
+    ends = runner.tracker.finish()
+    assert ends
+    assert written == result.events + ends
+
+
+def test_the_log_keeps_a_tracks_origin_whether_or_not_it_has_eyes(source):
+    tracks = [Track(1, CUP, 9.0, 0.9, None, "detected"), Track(2, CUP, 9.0, 0.9, ((1, 2), (3, 4)), "drawn")]
+    log = TrackLog()
+    log.append(FrameResult(source.read(0), Plan(), tracks))
+    assert log.tracks_at(0) == tracks
+
+
+def test_finishing_reports_its_progress_and_can_be_cancelled(source):
+    def progress(description, done, total):
+        assert (done, total) == (0, COUNT)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Analysis(source, Plan()).finish(progress=progress)
 
 
 def test_a_step_back_needs_no_replay(source):
@@ -97,7 +125,7 @@ def test_a_drawn_box_is_tracked_from_its_frame_and_keeps_what_came_before(source
     plain = finished(Analysis(source, Plan()))
     revised = plain.revised(plan)
     assert revised.log.stop == 20
-    drawn = [[t for t in tracks if t.eyes is None] for tracks in all_tracks(finished(revised))]
+    drawn = [[t for t in tracks if t.origin == "drawn"] for tracks in all_tracks(finished(revised))]
     assert not any(drawn[:20])
     assert drawn[20][0].box == CUP
     assert all(drawn[20:30])
@@ -123,7 +151,7 @@ def test_a_damaged_frame_is_left_out_on_every_route(tmp_path):
         analysis = finished(Analysis(folder, Plan(seeds=(Seed(3, CUP),))))
         assert analysis.log.frames["frame"].tolist() == [0, 1, 2, 4, 5, 6, 7]
         assert Inspector(analysis).exact(folder.read(5)).tracks == analysis.log.tracks_at(5)
-        assert any(track.eyes is None for track in analysis.log.tracks_at(4))
+        assert any(track.origin == "drawn" for track in analysis.log.tracks_at(4))
 
 
 def test_a_wrong_log_is_replaced_from_where_it_goes_wrong(analysis, source):

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,12 +10,15 @@ from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.analysis.saved import FORMAT, VERSION, load_analysis, save_analysis
 from corrfd.archive import read_archive, write_archive
+from corrfd.boxes import Box
 from corrfd.detection.model import model_path
 from corrfd.errors import InputError, OutputError
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from scene import CUP
 
+# The demo, as corrfd 0.1.0 analysed and saved it. Never write this file again.
+FORMAT_1 = Path(__file__).with_name("demo-format-1.corrfd")
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=8), inner, max_size=3),
@@ -55,6 +59,40 @@ def test_it_comes_back_as_it_was_saved(analysis, source, file):
     assert (saved.source, saved.plan, saved.complete, saved.remote) == (source.name, analysis.plan, True, [])
     assert saved.log.tracks.tobytes() == analysis.log.tracks.tobytes()
     assert saved.log.events.tobytes() == analysis.log.events.tobytes()
+
+
+def test_a_file_of_format_1_opens_whole():
+    saved, cup = load_analysis(FORMAT_1), Box(800, 375, 100, 90)
+    log = saved.log
+    assert (saved.source, saved.complete) == ("demo", True)
+    assert saved.plan == Plan(Settings(min_face=50, threshold=0.6), (Seed(350, cup),))
+    assert (log.stop, len(log.tracks), log.frames["size"][-1].tolist()) == (360, 702, [960, 540])
+    assert [(n, event.id, event.kind) for n in range(360) for event in log.events_at(n)] == [
+        (0, 1, "begin"),
+        (0, 2, "begin"),
+        (257, 2, "lost"),
+        (285, 2, "recovered"),
+        (350, 3, "begin"),
+    ]
+    first, second, drawn = log.tracks_at(350)
+    assert (first.origin, second.origin, drawn.origin) == ("detected", "detected", "drawn")
+    assert (drawn.id, drawn.box, drawn.eyes) == (3, cup, None)
+    assert [*first.box, *first.eyes[0], *first.eyes[1], first.psr, first.score] == pytest.approx(
+        [189.28, 174.89, 73.58, 93.37, 207.41, 207.93, 242.28, 207.07, 18.82, 1], abs=0.01
+    )
+
+
+def test_a_file_of_format_1_is_saved_again_as_it_was(tmp_path):
+    saved = load_analysis(FORMAT_1)
+    analysis = Analysis(open_source("demo"), saved.plan, saved.log)
+    analysis.complete = True
+    save_analysis(analysis, tmp_path / "a.corrfd")
+    (header, arrays), (old_header, old_arrays) = (
+        read_archive(path, FORMAT, 1) for path in (tmp_path / "a.corrfd", FORMAT_1)
+    )
+    assert header == old_header
+    for name, old in old_arrays.items():
+        assert (arrays[name].dtype, arrays[name].tobytes()) == (old.dtype, old.tobytes())
 
 
 def test_settings_and_boxes_are_kept_and_files_may_move_together(source, tmp_path):
