@@ -1,3 +1,5 @@
+"""Fixtures for the tests of every area."""
+
 import json
 import os
 from pathlib import Path
@@ -7,8 +9,6 @@ import pytest
 from hypothesis import settings
 
 from corrfd.sources import open_source
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
