@@ -1,4 +1,7 @@
-"""The container of models and saved analyses: a versioned .npz of a JSON header and numeric arrays."""
+"""The file format that models and saved analyses share: a .npz file of a JSON header and numeric arrays.
+
+The header names the kind of file and its version. Nothing is pickled, so reading a file cannot run code.
+"""
 
 import json
 import os
@@ -7,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from corrfd.errors import InputError, OutputError
-from corrfd.files import atomic_write
+from corrfd.errors import InputError
+from corrfd.files import atomic_write, naming_write_errors
 
 MAX_BYTES = 1 << 30
+"""The most that a file may unpack to."""
 
 
 def write_archive(
@@ -22,22 +26,23 @@ def write_archive(
     *,
     overwrite: bool,
 ) -> None:
-    text = json.dumps({**header, "format": format_name, "version": version})
-    try:
-        with atomic_write(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(
-                file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays
-            )
-    except OutputError:
-        raise
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from None
+    """Write a file of the kind `format_name`, such as "corrfd model". It appears whole or not at all."""
+    encoded = json.dumps({**header, "format": format_name, "version": version}).encode()
+    with (
+        naming_write_errors(path),
+        atomic_write(path, overwrite=overwrite) as temporary,
+        temporary.open("wb") as file,
+    ):
+        np.savez_compressed(file, allow_pickle=False, header=np.frombuffer(encoded, np.uint8), **arrays)
 
 
 def read_archive(
     path: str | os.PathLike[str], format_name: str, newest_version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and arrays of a file. Anything damaged, foreign, newer or too large is an `InputError`."""
+    """Return the header and the arrays of a file of the kind `format_name`.
+
+    Raises `InputError` if the file is damaged, of another kind, too large, or newer than `newest_version`.
+    """
     try:
         with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
             too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES

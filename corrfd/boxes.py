@@ -1,4 +1,4 @@
-"""Rectangles. Pixel i covers the coordinates from i to i + 1."""
+"""Rectangles in an image, and how much they overlap. Pixel i covers the coordinates from i to i + 1."""
 
 import math
 from collections.abc import Iterable
@@ -12,7 +12,24 @@ if TYPE_CHECKING:
 
 
 class Box(NamedTuple):
-    """A rectangle in the upright frame's pixels, 0-based."""
+    """A rectangle in the pixels of the upright frame. It is a tuple, and unpacks as ``x, y, w, h``.
+
+    Parameters
+    ----------
+    x, y : float
+        The left and top edges, in pixels. The frame's top left corner is (0, 0), and y grows downward.
+        A box may reach past the frame's edges.
+    w, h : float
+        The width and height, in pixels.
+
+    Examples
+    --------
+    >>> box = Box(-10, 20, 30, 40)
+    >>> box.centre
+    (5.0, 40.0)
+    >>> box.clipped(640, 480)
+    Box(x=0.0, y=20, w=20.0, h=40)
+    """
 
     x: float
     y: float
@@ -21,25 +38,27 @@ class Box(NamedTuple):
 
     @property
     def centre(self) -> tuple[float, float]:
+        """The x and y of the middle of the box."""
         return self.x + self.w / 2, self.y + self.h / 2
 
     @classmethod
     def around(cls, x: float, y: float, w: float, h: float) -> "Box":
-        """The box of this size that is centred on (x, y)."""
+        """Make a box of width `w` and height `h` whose centre is (`x`, `y`)."""
         return cls(x - w / 2, y - h / 2, w, h)
 
     def shifted(self, dx: float, dy: float) -> "Box":
+        """Return the box moved `dx` pixels to the right and `dy` pixels down."""
         return Box(self.x + dx, self.y + dy, self.w, self.h)
 
     def clipped(self, width: float, height: float) -> "Box":
-        """The part inside a frame of this size. It has no area if the box lies outside."""
+        """Return the part that is inside a frame of this size. It has no area if the box is outside."""
         x, y, w, h = self
         left, top = min(max(x, 0.0), width), min(max(y, 0.0), height)
         return Box(left, top, min(max(x + w, 0.0), width) - left, min(max(y + h, 0.0), height) - top)
 
 
 def as_box(values: Iterable[float], name: str = "box") -> Box:
-    """Check a box that a user gave. `name` is what an error calls it."""
+    """Make a `Box` of four numbers from a user, or raise an `InputError` that calls them `name`."""
     try:
         box = Box(*map(float, values))
     except (TypeError, ValueError):
@@ -52,12 +71,15 @@ def as_box(values: Iterable[float], name: str = "box") -> Box:
 
 
 def iou(first: "ArrayLike", second: "ArrayLike") -> "np.ndarray":
-    """Intersection over union of (N, 4) against (M, 4) boxes, as (N, M). One box counts as (1, 4)."""
-    import numpy as np  # here, so that `corrfd --help` does not wait for it
+    """The intersection over union of each of (N, 4) boxes with each of (M, 4) boxes, as an (N, M) array.
+
+    A single box is treated as an array of shape (1, 4).
+    """
+    import numpy as np  # imported here, so that `corrfd --help` does not wait for it
 
     a = np.asarray(first, np.float64).reshape(-1, 1, 4)
     b = np.asarray(second, np.float64).reshape(1, -1, 4)
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     np.maximum(sides, 0, out=sides)
-    shared = sides[..., 0] * sides[..., 1]
-    return shared / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared, 1e-12)
+    intersection = sides[..., 0] * sides[..., 1]
+    return intersection / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - intersection, 1e-12)

@@ -1,4 +1,7 @@
-"""The command line. Nothing heavy is imported until a command runs, so that `--help` is quick."""
+"""The `corrfd` command line. `program` starts it, and each command has a module of its own name.
+
+A command's module imports the engine only when the command runs, so that `--help` is quick.
+"""
 
 from corrfd.cli.program import main
 

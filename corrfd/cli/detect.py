@@ -1,14 +1,18 @@
-"""`corrfd detect`."""
+"""The command `corrfd detect`, which finds the faces in each photo or frame."""
 
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from corrfd.cli.options import checked_settings, detector_options, output_options, reconnect_option
-from corrfd.cli.status import exit_status
+from corrfd.cli.options import (
+    checked_settings,
+    detector_options,
+    output_options,
+    reconnect_option,
+    size_option,
+)
 
 
 @click.command(short_help="Find the faces in images or frames.")
@@ -23,32 +27,37 @@ from corrfd.cli.status import exit_status
     help="Images at once.  [default: one a core, up to 8]",
 )
 @reconnect_option
-@click.pass_context
+@size_option
 def detect(
-    context: click.Context,
     sources: tuple[str, ...],
     output: Path | None,
     overwrite: bool,
     jobs: int | None,
     reconnect: float,
+    size: tuple[int, int] | None,
     **options: Any,
 ) -> None:
     """Write a line of JSON with the faces of each image or frame, in the order given.
 
-    A SOURCE is `demo`, a camera's number, a video, an image, a folder of images or a URL. One that cannot
-    be read does not stop the others, but shows in the exit status.
+    A SOURCE is `demo`, a camera's number, a video, an image, a folder of images, a URL, or - for standard
+    input. One that cannot be read does not stop the others, but shows in the exit status.
     """
     settings = checked_settings(options)
 
-    from corrfd.cli.results import deliver
-    from corrfd.cli.runs import Batch
+    from corrfd.cli.detection_loop import detect_frames, jobs_of_source, jobs_of_sources
+    from corrfd.cli.output import write_results
+    from corrfd.detection.detector import Detector
     from corrfd.files import protect_inputs
     from corrfd.sources import open_source
 
     if output:
         protect_inputs(output, sources)
-    with open_source(sources[0], reconnect=reconnect) if len(sources) == 1 else nullcontext() as single:
-        batch = Batch(settings, jobs)
-        run = partial(batch.one, single) if single else partial(batch.several, sources)
-        frames = deliver(run, single, output, overwrite=overwrite, total=None if single else len(sources))
-    context.exit(exit_status(frames, batch.problems))
+    detector = Detector.from_settings(settings)
+    if len(sources) > 1:
+        loop = partial(detect_frames, jobs_of_sources(sources, recursive=False), detector, jobs)
+        write_results(loop, None, output, overwrite=overwrite, source_count=len(sources))
+        return
+    with open_source(sources[0], size=size, reconnect=reconnect) as source:
+        # Frames that waited for a worker would make a live source's results late.
+        loop = partial(detect_frames, jobs_of_source(source), detector, 1 if source.live else jobs)
+        write_results(loop, source, output, overwrite=overwrite)

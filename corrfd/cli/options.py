@@ -1,4 +1,8 @@
-"""Options that several commands share. The detector's and tracker's are named as `Settings`' fields."""
+"""The options that several commands share.
+
+Those of the detector and the trackers have the names of the fields of `Settings`, so a command can collect
+them as keyword arguments and pass them to `checked_settings`.
+"""
 
 import re
 from collections.abc import Callable
@@ -15,6 +19,8 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class BoxType(click.ParamType):
+    """A box, typed as four numbers with commas or spaces between them."""
+
     name = "x,y,w,h"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Box:
@@ -25,15 +31,30 @@ class BoxType(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
+class SizeType(click.ParamType):
+    """A width and a height in pixels, typed as in 1280x720."""
+
+    name = "WxH"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[int, int]:
+        if match := re.fullmatch(r"([1-9][0-9]{0,4})[xX×]([1-9][0-9]{0,4})", value):
+            return int(match[1]), int(match[2])
+        self.fail(f"{value!r} is not a width and a height such as 1280x720", param, ctx)
+
+
 def checked_settings(options: dict[str, Any]) -> Settings:
-    """A value out of range is wrong usage, like one of the wrong type."""
+    """Make the `Settings` of a command's options. A value that is out of range counts as wrong usage."""
     try:
         return Settings(**options)
     except InputError as error:
         raise click.UsageError(str(error)) from None
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def _combine(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator that adds several options, in this order."""
+
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -59,6 +80,7 @@ threshold_option = click.option(
     "--threshold", type=float, default=Settings.threshold, metavar="SCORE", help="Lowest score, from 0 to 1."
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an output file that exists.")
+size_option = click.option("--size", type=SizeType(), metavar="WxH", help="Frame size to ask of a camera.")
 reconnect_option = click.option(
     "--reconnect",
     type=click.FloatRange(0),
@@ -67,7 +89,7 @@ reconnect_option = click.option(
     help="How long to keep trying for a stream that has dropped; inf for ever.",
 )
 
-output_options = _together(
+output_options = _combine(
     click.option(
         "-o",
         "--output",
@@ -77,7 +99,7 @@ output_options = _together(
     ),
     overwrite_option,
 )
-detector_options = _together(
+detector_options = _combine(
     model_option,
     min_face_option,
     threshold_option,
@@ -88,7 +110,7 @@ detector_options = _together(
         help="Without the verifier, raw peaks count as faces.",
     ),
 )
-tracker_options = _together(
+tracker_options = _combine(
     click.option(
         "--features",
         type=click.Choice(FEATURES),

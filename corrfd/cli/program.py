@@ -1,4 +1,4 @@
-"""The `corrfd` command: its subcommands, and how each way of ending is told to the user."""
+"""The entry point of `corrfd`. It runs a command, and turns any error into one line and an exit status."""
 
 import logging
 import os
@@ -15,11 +15,14 @@ from corrfd.cli.portability import expand_wildcards, is_closed_pipe
 from corrfd.cli.status import CLOSED_PIPE, FAILED, INCOMPLETE, INTERRUPTED, say
 from corrfd.errors import CorrfdError
 
-# Each command is the function of its module's name.
-_MODULES = {"window": "window", "detect": "detect", "track": "track", "train": "train", "eval": "evaluate"}
+# The module of each command. The command's function has the same name as the module.
+_MODULES = {name: name for name in ("window", "detect", "track", "cameras", "train")} | {"eval": "evaluate"}
+_INFORMATION_OPTIONS = {"-h", "--help", "--version"}
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """Imports a command only when it is needed, and opens the window if no command is named."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -28,7 +31,7 @@ class _Commands(click.Group):
         return getattr(import_module(f"corrfd.cli.{module}"), module) if module else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*_MODULES, *ctx.help_option_names, "--version"):
+        if not args or args[0] not in (*_MODULES, *_INFORMATION_OPTIONS):
             similar = get_close_matches(args[0], _MODULES, 1, 0.75) if args else []
             if similar and not os.path.exists(args[0]):
                 ctx.fail(f"No such command or file '{args[0]}'. Did you mean '{similar[0]}'?")
@@ -37,7 +40,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
+    cls=_LazyGroup,
     subcommand_metavar="[SOURCE] | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
@@ -46,62 +49,67 @@ def program() -> None:
     """Find and track faces with correlation filters.
 
     Without a command, corrfd opens its window. A SOURCE is `demo`, a camera's number, a video, an image,
-    a folder of frames or a URL.
+    a folder of frames, a URL, or - for standard input.
     """
 
 
-class _Warnings(logging.Handler):
-    damage = False
+class _WarningPrinter(logging.Handler):
+    """Prints the library's warnings, and notes whether any was about damaged input."""
+
+    saw_damage = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.damage |= hasattr(record, "damage")
+        self.saw_damage |= hasattr(record, "damage")
         say(record.getMessage())
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run the command line, and exit with its status."""
-    warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and sizes that corrfd checks itself
-    log, handler = logging.getLogger("corrfd"), _Warnings(logging.WARNING)
-    log.addHandler(handler)
+    """Run the command line on these arguments, or else on the process's own, and exit with its status."""
+    log, printer = logging.getLogger("corrfd"), _WarningPrinter(logging.WARNING)
+    log.addHandler(printer)
     try:
-        arguments = expand_wildcards(sys.argv[1:] if arguments is None else arguments)
-        status = _run(arguments)
-        sys.exit(status or INCOMPLETE * (handler.damage and arguments[0] in ("train", "eval")))
-    finally:
-        log.removeHandler(handler)
-
-
-def _run(arguments: list[str]) -> int:
-    if arguments[:1] != ["train"]:  # the engine's matrices are small, and the cores have other work
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        with program.make_context("corrfd", arguments) as context:
-            program.invoke(context)
-        sys.stdout.flush()
-    except click.exceptions.Exit as leaving:
-        return leaving.exit_code
+        _run(expand_wildcards(sys.argv[1:] if arguments is None else arguments))
+        status = INCOMPLETE if printer.saw_damage else 0
+    except click.exceptions.Exit as request:  # the command chose its status itself
+        status = request.exit_code
     except click.ClickException as error:
-        where = error.ctx if isinstance(error, click.UsageError) else None
-        hint = f" See `{where.command_path} --help`." if where else ""
-        message = error.format_message()
-        say(f"{message}{'' if message.endswith(('.', '?')) else '.'}{hint}")
-        return error.exit_code
+        say(_usage_message(error))
+        status = error.exit_code
     except (KeyboardInterrupt, click.Abort):
-        return INTERRUPTED
-    except (CorrfdError, OSError) as error:
-        _abandon_output()
-        if is_closed_pipe(error):
-            return CLOSED_PIPE
-        say(str(error))
-        return FAILED
-    except MemoryError:
-        say("there is not enough memory")
-        return FAILED
-    return 0
+        status = INTERRUPTED
+    except (CorrfdError, OSError, MemoryError) as error:
+        _flush_or_discard_output()
+        status = CLOSED_PIPE if is_closed_pipe(error) else FAILED
+        if status == FAILED:
+            say("there is not enough memory" if isinstance(error, MemoryError) else str(error))
+    finally:
+        log.removeHandler(printer)
+    sys.exit(status)
 
 
-def _abandon_output() -> None:
-    """Write what standard output still takes, so that Python does not complain of the rest as it exits."""
+def _run(arguments: list[str]) -> None:
+    """Make the settings that affect the whole process, which the library leaves alone, and run the command."""
+    warnings.filterwarnings("ignore", module="PIL")  # about odd metadata, and sizes that corrfd checks itself
+    if arguments[:1] != ["train"]:  # the engine's matrices are small, and the other cores are busy
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if _INFORMATION_OPTIONS.isdisjoint(arguments):
+        from corrfd.images import keep_freed_memory
+
+        keep_freed_memory()
+    with program.make_context("corrfd", arguments) as context:
+        program.invoke(context)
+    sys.stdout.flush()
+
+
+def _usage_message(error: click.ClickException) -> str:
+    message = error.format_message()
+    context = error.ctx if isinstance(error, click.UsageError) else None
+    hint = f" See `{context.command_path} --help`." if context else ""
+    return f"{message}{'' if message.endswith(('.', '?')) else '.'}{hint}"
+
+
+def _flush_or_discard_output() -> None:
+    """If standard output is broken, send the rest to the null device, or Python would complain as it exits."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,4 +1,4 @@
-"""Messages and a progress bar on standard error, which leave standard output to the results."""
+"""Showing the progress of long work on standard error, which leaves standard output free for results."""
 
 import math
 import sys
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.3  # work that ends sooner shows no bar
 _REFRESH_SECONDS = 0.1
-_PATIENT_SECONDS = 2.0
+_NOTICE_SECONDS = 2.0
 
 
 class ProgressBar:
@@ -114,8 +114,8 @@ class Progress:
 
 @contextmanager
 def notice_if_slow(message: str) -> Iterator[Callable[[], None]]:
-    """Say something on a terminal unless the block ends, or calls what it is given, within a moment."""
-    timer = threading.Timer(_PATIENT_SECONDS, say, [message])
+    """Print a message on a terminal if the block is slow. It yields a function that cancels the message."""
+    timer = threading.Timer(_NOTICE_SECONDS, say, [message])
     if sys.stderr.isatty():
         timer.start()
     try:

@@ -1,23 +1,15 @@
-"""Exit statuses, and the one-line messages that go with them."""
+"""The exit statuses of the command line, and its one-line messages."""
 
 import sys
-from collections.abc import Sized
 
-FAILED = 1
-INCOMPLETE = 3  # finished, but some input was damaged or skipped; Click takes 2 for wrong usage
+FAILED = 1  # Click uses 2 for wrong usage
+INCOMPLETE = 3  # the command finished, but some input was damaged or skipped
 INTERRUPTED = 130
 CLOSED_PIPE = 141
 
 
-def exit_status(frames: int, problems: Sized) -> int:
-    """Of a run that came to its end."""
-    if not problems:
-        return 0
-    return INCOMPLETE if frames else FAILED
-
-
 def say(message: str) -> None:
-    """Write one line to standard error. It may quote the user's arguments, so passwords are hidden."""
+    """Write one line to standard error. Passwords are hidden, because it may quote the user's arguments."""
     from corrfd.sources.urls import hide_password
 
     print("corrfd:", *hide_password(message).splitlines(), file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Ctrl-C between frames rather than in the middle of one."""
+"""Letting Ctrl-C stop a command between two frames, so that its output is complete up to there."""
 
 import _thread
 import signal
@@ -11,21 +11,23 @@ _GRACE_SECONDS = 1.0
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """An event that Ctrl-C or SIGTERM sets. If the block does not end within a second of that, or the signal
-    comes again, `KeyboardInterrupt` is raised as usual."""
+    """Yield an event that Ctrl-C or SIGTERM sets, in place of interrupting the block.
+
+    If the block does not end within a second, or a second signal comes, `KeyboardInterrupt` is raised.
+    """
     requested = threading.Event()
-    insist = threading.Timer(_GRACE_SECONDS, _thread.interrupt_main, [signal.SIGTERM])
+    second_signal = threading.Timer(_GRACE_SECONDS, _thread.interrupt_main, [signal.SIGTERM])
 
     def handle(*details: object) -> None:
         if requested.is_set():
             raise KeyboardInterrupt
         requested.set()
-        insist.start()
+        second_signal.start()
 
     previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield requested
     finally:
-        insist.cancel()
+        second_signal.cancel()
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -1,4 +1,4 @@
-"""`corrfd track`."""
+"""The command `corrfd track`, which follows faces or one box through a video."""
 
 from functools import partial
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-import corrfd
 from corrfd.boxes import Box
 from corrfd.cli.options import (
     BoxType,
@@ -14,9 +13,9 @@ from corrfd.cli.options import (
     detector_options,
     output_options,
     reconnect_option,
+    size_option,
     tracker_options,
 )
-from corrfd.cli.status import exit_status
 
 
 @click.command(short_help="Follow faces through a video, with identities.")
@@ -27,31 +26,37 @@ from corrfd.cli.status import exit_status
 @output_options
 @click.option("--overlays/--no-overlays", default=True, help="Whether an .mp4 shows the boxes.")
 @reconnect_option
-@click.pass_context
+@size_option
 def track(
-    context: click.Context,
     source: str,
     box: Box | None,
     output: Path | None,
     overwrite: bool,
     overlays: bool,
     reconnect: float,
+    size: tuple[int, int] | None,
     **options: Any,
 ) -> None:
     """Write a line of JSON for each frame of SOURCE: its faces, and the tracks that begin or end there.
 
-    SOURCE is `demo`, a camera's number, a video, a folder of frames or a URL. Ctrl-C ends a live source.
+    SOURCE is `demo`, a camera's number, a video, a folder of frames, a URL, or - for standard input.
+    Ctrl-C ends a live source.
     """
     settings = checked_settings(options)
     if box and settings.region:
         raise click.UsageError("--region limits the search for faces, and --box searches for none: give one")
 
-    from corrfd.cli.results import deliver
-    from corrfd.cli.runs import tracked
+    from corrfd.analysis.plan import Plan, Seed
+    from corrfd.analysis.runner import Runner
+    from corrfd.cli.output import write_results
+    from corrfd.cli.tracking_loop import track_frames
+    from corrfd.detection.detector import Detector
     from corrfd.sources import open_source
 
-    with open_source(source, reconnect=reconnect) as opened:
-        tracker = corrfd.FaceTracker.from_settings(settings, detector=box is None)
-        run = partial(tracked, opened, tracker, box)
-        frames = deliver(run, opened, output, overwrite=overwrite, overlays=overlays)
-    context.exit(exit_status(frames, opened.problems))
+    with open_source(source, size=size, reconnect=reconnect) as opened:
+        if box:
+            runner = Runner(Plan(settings, (Seed(0, box),)), None)
+        else:
+            runner = Runner(Plan(settings), Detector.from_settings(settings))
+        loop = partial(track_frames, opened, runner)
+        write_results(loop, opened, output, overwrite=overwrite, overlays=overlays)

@@ -1,24 +1,25 @@
-"""`corrfd [SOURCE]`."""
+"""The command `corrfd [SOURCE]`, which opens the window."""
 
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from corrfd.cli.options import checked_settings, detector_options, tracker_options
+from corrfd.cli.options import checked_settings, detector_options, size_option, tracker_options
 
 
 @click.command(short_help="Open the window; the default command.")
 @click.argument("source", required=False)
 @detector_options
 @tracker_options
+@size_option
 @click.pass_context
-def window(context: click.Context, source: str | None, **options: Any) -> None:
+def window(context: click.Context, source: str | None, size: tuple[int, int] | None, **options: Any) -> None:
     """Open the window on SOURCE, or else on the first camera or the demo."""
     settings = checked_settings(options)
 
     from corrfd_app.main import run
 
-    # The window remembers its settings, and only options that were typed take their place.
+    # The window remembers its settings, and only the options that the user typed override them.
     typed = [name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT]
-    context.exit(run(source, settings, typed))
+    context.exit(run(source, settings, typed, size))

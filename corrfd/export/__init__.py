@@ -1,4 +1,7 @@
-"""Taking results away: tables, videos with overlays, snapshots and surfaces. Nothing here needs Qt."""
+"""Writing results to files: tables, labels, videos with boxes, and single pictures. Nothing here needs Qt.
+
+`open_export` writes a `Record` for each frame. `save_snapshot` and `save_surface` write one picture.
+"""
 
 from corrfd.export.colours import COLOUR_MAPS, colour_table, colourise, identity_colour
 from corrfd.export.exports import EXPORT_FORMATS, Export, open_export

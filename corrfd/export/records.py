@@ -1,4 +1,4 @@
-"""The results of one frame, as every format receives them."""
+"""The results of one frame, in the form that every output format takes, and their JSON."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -13,14 +13,39 @@ from corrfd.tracking.results import Event, Track
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """The results of one frame, ready to be written. `Record.of` makes one from a source's frame.
+
+    Parameters
+    ----------
+    source : str
+        The name of the source.
+    frame : int
+        The frame's number, from 0.
+    time : float
+        Seconds since the first frame.
+    size : (int, int)
+        The frame's width and height in pixels.
+    faces : sequence of Face or Track
+        What was seen in the frame.
+    events : sequence of Event or None, default ()
+        What happened to tracks in the frame. None leaves `events` out of the JSON, as `corrfd detect` does.
+    utc : datetime, optional
+        When the frame arrived from a live source.
+    file : str, optional
+        The path of the image file that the frame came from.
+
+    Examples
+    --------
+    >>> print(Record("talk.mp4", 2, 0.08, (640, 480), []).json_line(), end="")
+    {"source": "talk.mp4", "frame": 2, "time": 0.08, "faces": [], "events": []}
+    """
+
     source: str
     frame: int
     time: float
     size: tuple[int, int]
-    """The frame's width and height."""
     faces: Sequence[Face | Track]
     events: Sequence[Event] | None = ()
-    """None where nothing is tracked."""
     utc: datetime | None = None
     file: str | None = None
 
@@ -28,11 +53,36 @@ class Record:
     def of(
         cls, source: str, frame: Frame, faces: Sequence[Face | Track], events: Sequence[Event] | None = ()
     ) -> Self:
+        """Make the record of a frame. It keeps no reference to the frame's image.
+
+        Parameters
+        ----------
+        source : str
+            The name of the source, usually its `name` attribute.
+        frame : Frame
+            The frame, which gives the number, time, size and file.
+        faces : sequence of Face or Track
+            What `Detector.detect` or `FaceTracker.update` returned for it.
+        events : sequence of Event or None, default ()
+            The tracker's `events`, or None if nothing is tracked.
+
+        Returns
+        -------
+        Record
+
+        Examples
+        --------
+        >>> import corrfd
+        >>> with corrfd.open_source("demo") as source:
+        ...     record = Record.of(source.name, source.read(30), [])
+        >>> record.frame, record.time, record.size
+        (30, 1.0, (960, 540))
+        """
         height, width = frame.image.shape[:2]
         return cls(source, frame.index, frame.time, (width, height), faces, events, frame.utc, frame.file)
 
-    def heading(self) -> dict[str, Any]:
-        """Which frame this is, as JSON values."""
+    def frame_fields(self) -> dict[str, Any]:
+        """The JSON fields that say which frame this is."""
         fields: dict[str, Any] = {"source": self.source, "frame": self.frame, "time": round(self.time, 6)}
         if self.utc:
             fields["utc"] = self.utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -41,18 +91,20 @@ class Record:
         return fields
 
     def json_line(self) -> str:
-        fields = {**self.heading(), "faces": [face_fields(face) for face in self.faces]}
+        """The record as one line of JSON, with its newline."""
+        fields = {**self.frame_fields(), "faces": [face_fields(face) for face in self.faces]}
         if self.events is not None:
-            fields["events"] = [{"kind": e.kind, "id": e.id, "box": pixels(e.box)} for e in self.events]
+            fields["events"] = [{"kind": e.kind, "id": e.id, "box": round_pixels(e.box)} for e in self.events]
         return json.dumps(fields) + "\n"
 
 
 def face_fields(face: Face | Track) -> dict[str, Any]:
-    """A face as JSON values, rounded as in every format."""
-    eyes = face.eyes and [pixels(eye) for eye in face.eyes]
-    fields = {"box": pixels(face.box), "score": round(float(face.score), 4), "eyes": eyes}
+    """The JSON fields of a face or track. Every format uses these, so that all round alike."""
+    eyes = face.eyes and [round_pixels(eye) for eye in face.eyes]
+    fields = {"box": round_pixels(face.box), "score": round(float(face.score), 4), "eyes": eyes}
     return {"id": face.id, **fields, "psr": round(float(face.psr), 2)} if isinstance(face, Track) else fields
 
 
-def pixels(values: Iterable[float]) -> list[float]:
+def round_pixels(values: Iterable[float]) -> list[float]:
+    """Round coordinates to a hundredth of a pixel."""
     return [round(float(value), 2) for value in values]

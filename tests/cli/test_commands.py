@@ -120,6 +120,8 @@ def test_an_output_takes_the_place_of_standard_output(corrfd, clip, tmp_path):
         ("track demo --box 1,2,0,4", 2, "no area"),
         ("track demo --box 1,2,3,4 --region 1,2,3,4", 2, "give one"),
         ("track demo rtsp://me:secret@127.0.0.1/", 2, "rtsp://me:***@127.0.0.1/"),
+        ("track demo --size 640", 2, "such as 1280x720"),
+        ("detect demo --size 0x480", 2, "such as 1280x720"),
         ("track", 2, "Missing argument"),
         ("trak demo", 2, "Did you mean 'track'"),
     ],
@@ -152,17 +154,18 @@ def test_a_batch_of_nothing_but_faults_fails_and_replaces_nothing(corrfd, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("arguments", "source", "settings"),
+    ("arguments", "source", "settings", "size"),
     [
-        ([], None, Settings()),
-        (["a.mp4"], "a.mp4", Settings()),
-        (["--min-face", "30", "demo"], "demo", Settings(min_face=30)),
+        ([], None, Settings(), None),
+        (["a.mp4"], "a.mp4", Settings(), None),
+        (["--min-face", "30", "demo"], "demo", Settings(min_face=30), None),
+        (["1", "--size", "640x480"], "1", Settings(), (640, 480)),
     ],
 )
-def test_without_a_command_the_window_opens(corrfd, monkeypatch, arguments, source, settings):
+def test_without_a_command_the_window_opens(corrfd, monkeypatch, arguments, source, settings, size):
     calls = []
     monkeypatch.setitem(
         sys.modules, "corrfd_app.main", SimpleNamespace(run=lambda *given: calls.append(given) or 7)
     )
     assert corrfd(*arguments).status == 7
-    assert calls == [(source, settings, ["min_face"] * ("--min-face" in arguments))]
+    assert calls == [(source, settings, ["min_face"] * ("--min-face" in arguments), size)]

@@ -32,9 +32,10 @@ def camera(scene):
         yield camera
 
 
-def test_help_loads_no_heavy_library():
+@pytest.mark.parametrize("command", [[], ["track"]])
+def test_help_loads_no_heavy_library(command):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "corrfd", "--help"],
+        [sys.executable, "-X", "importtime", "-m", "corrfd", *command, "--help"],
         capture_output=True,
         text=True,
         check=True,
@@ -42,7 +43,9 @@ def test_help_loads_no_heavy_library():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & {"av", "cv2", "numba", "PySide6", "rich", "scipy", "torch"}
-    assert all(f"\n  {command} " in done.stdout for command in ("detect", "track", "train", "eval"))
+    assert command or all(
+        f"\n  {name} " in done.stdout for name in ("detect", "track", "cameras", "train", "eval")
+    )
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -104,13 +107,12 @@ def test_a_recording_survives_its_camera(camera, tmp_path, trouble, status):
 def test_progress_shows_on_a_terminal(tmp_path):
     terminal, other_end = os.openpty()
     shown = b""
-    with started(
-        "track",
-        "demo",
-        stderr=other_end,
-        stdout=(tmp_path / "out").open("w"),
-        env={**os.environ, "TERM": "xterm"},
-    ) as process:
+    with (
+        (tmp_path / "out").open("w") as out,
+        started(
+            "track", "demo", stderr=other_end, stdout=out, env={**os.environ, "TERM": "xterm"}
+        ) as process,
+    ):
         os.close(other_end)
         with suppress(OSError):
             while chunk := os.read(terminal, 4096):
