@@ -77,7 +77,7 @@ def _read_photo(path: str) -> Frame:
 
 
 def _run_job(detector: Detector, job: FrameJob | CorrfdError) -> tuple[Record, np.ndarray] | CorrfdError:
-    """An error that concerns one photo is returned, not raised, so that the other photos are still searched."""
+    """Search one frame. An error about one photo is returned, so that the others are still searched."""
     if isinstance(job, CorrfdError):
         return job
     try:

@@ -69,7 +69,7 @@ def write_results(
 
 
 def _estimated_frames(source: Source) -> int:
-    """This avoids `frame_count`, which may have to read the whole source. It is 0 if the length is unknown."""
+    """About how many frames there are, or 0 if unknown. `frame_count` might read the whole source."""
     return round((source.duration or 0) * source.fps) if isinstance(source, SeekableSource) else 0
 
 

@@ -88,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(arguments: list[str]) -> None:
-    """Make the settings that affect the whole process, which the library leaves alone, and run the command."""
+    """Set up the process, which the library never does for itself, and run the command."""
     warnings.filterwarnings("ignore", module="PIL")  # about odd metadata, and sizes that corrfd checks itself
     if arguments[:1] != ["train"]:  # the engine's matrices are small, and the other cores are busy
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -109,7 +109,7 @@ def _usage_message(error: click.ClickException) -> str:
 
 
 def _flush_or_discard_output() -> None:
-    """If standard output is broken, send the rest to the null device, or Python would complain as it exits."""
+    """If standard output is broken, discard the rest, so that Python does not complain as it exits."""
     try:
         sys.stdout.flush()
     except OSError:
