@@ -1,4 +1,4 @@
-"""Finding the frames that belong to a label file."""
+"""Finds the frames that belong to a label file."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ _VIDEOS = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm")
 
 
 def footage_of(folder: Path) -> Path:
-    """A sequence's frames: its folder of pictures as OTB and MOTChallenge name it, its video, or itself."""
+    """Return a sequence's `img` or `img1` folder, or else its video, or else the folder itself."""
     for name in _FRAME_FOLDERS:
         if (folder / name).is_dir():
             return folder / name

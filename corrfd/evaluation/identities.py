@@ -1,7 +1,6 @@
-"""How well people keep their identities: IDF1 on MOTChallenge sequences."""
+"""Scores how well `FaceTracker` keeps people's identities, as IDF1 on MOTChallenge sequences."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +22,8 @@ IDENTITY_OVERLAP = 0.4
 
 @dataclass(frozen=True)
 class IdentityScore:
+    """How well the reported identities agree with the labelled people."""
+
     idf1: float
     precision: float
     """The share of reported boxes that lie on the person whom their identity stands for."""
@@ -33,7 +34,7 @@ class IdentityScore:
 
 
 def identity_score(truth: MotLabels, tracks: MotLabels) -> IdentityScore:
-    """IDF1 (Ristani et al., 2016): people and identities are paired so that they share the most frames.
+    """Return IDF1 (Ristani et al., 2016), which pairs people and identities to share the most frames.
 
     Labels that are marked as ignored are left out, and so is a reported box that lies only on those.
     """
@@ -60,7 +61,7 @@ def identity_score(truth: MotLabels, tracks: MotLabels) -> IdentityScore:
 
 
 def mot_labels(path: str | os.PathLike[str]) -> Path | None:
-    """The MOTChallenge ground truth in a folder, or the file itself. None if there is none."""
+    """Return the MOTChallenge ground truth in a folder, or the file itself, or None if there is none."""
     candidates = [Path(path), *(Path(path) / name for name in MOT_LABELS)]
     return next((file for file in candidates if file.is_file()), None)
 
@@ -71,21 +72,20 @@ def evaluate_mot(
     tracks: str | os.PathLike[str] | None = None,
     *,
     progress: ProgressCallback = no_progress,
-    on_frame: Callable[[], object] | None = None,
 ) -> IdentityScore:
     """Score the file `tracks` against the ground truth at `path`, or else track the footage beside it."""
     labels = mot_labels(path)
     if labels is None:
         raise InputError(f"{path} is neither a MOTChallenge file nor a folder with {' or '.join(MOT_LABELS)}")
-    truth = _identities(labels)
+    truth = _read_identities(labels)
     if not len(truth.frames):
         raise InputError(f"{labels} has no labelled box")
     if tracks is not None:
-        return identity_score(truth, _identities(tracks))
+        return identity_score(truth, _read_identities(tracks))
 
     folder = labels.resolve().parent
     footage = footage_of(folder.parent if folder.name == "gt" else folder)
-    found, frames = track_faces(footage, settings, progress=progress, on_frame=on_frame)
+    found, frames = track_faces(footage, settings, progress=progress)
     if truth.frames[-1] >= frames:
         raise InputError(f"{footage} has {frames} frames, but {labels} labels {truth.frames[-1] + 1}")
     return identity_score(truth, found)
@@ -96,9 +96,8 @@ def track_faces(
     settings: Settings,
     *,
     progress: ProgressCallback = no_progress,
-    on_frame: Callable[[], object] | None = None,
 ) -> tuple[MotLabels, int]:
-    """Every box that `FaceTracker` gives on a source, and the number of frames."""
+    """Return every box that `FaceTracker` gives on a source, and the number of frames."""
     faces = FaceTracker.from_settings(settings)
     rows: list[tuple[float, ...]] = []
     count = 0
@@ -107,14 +106,13 @@ def track_faces(
             rows += [(frame.index, track.id, *track.box) for track in faces.update(frame.image, frame.time)]
             count = frame.index + 1
             progress("tracking faces", count, 0)
-            if on_frame:
-                on_frame()
     table = np.array(rows, np.float64).reshape(-1, 6)
     frames, ids = table[:, :2].astype(np.int64).T
     return MotLabels(frames, ids, table[:, 2:], np.zeros(len(table), bool)), count
 
 
-def _identities(path: str | os.PathLike[str]) -> MotLabels:
+def _read_identities(path: str | os.PathLike[str]) -> MotLabels:
+    """Read a MOTChallenge file, and refuse one in which an identity has two boxes in a frame."""
     labels = read_mot(path)
     frames, ids = labels.frames[~labels.ignored], labels.ids[~labels.ignored]
     repeats = np.flatnonzero((np.diff(frames) == 0) & (np.diff(ids) == 0))

@@ -1,7 +1,6 @@
-"""How well one target is followed: the success AUC on OTB sequences."""
+"""Scores how well `Tracker` follows one target, on sequences in the layout of the OTB benchmark."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import thread_time
@@ -15,7 +14,7 @@ from corrfd.labels import read_otb
 from corrfd.progress import ProgressCallback, no_progress
 from corrfd.settings import Settings
 from corrfd.sources import open_source
-from corrfd.tracking.results import State
+from corrfd.tracking.results import TargetState
 from corrfd.tracking.tracker import Tracker
 
 OTB_LABELS = "groundtruth_rect.txt"
@@ -23,16 +22,18 @@ OTB_LABELS = "groundtruth_rect.txt"
 
 @dataclass(frozen=True)
 class SequenceScore:
+    """The result of tracking through one sequence."""
+
     name: str
     auc: float
     frames: int
     lost_frames: int
     milliseconds: float
-    """Median processor time of `Tracker.update`."""
+    """The median processor time of `Tracker.update`."""
 
 
 def success_auc(truth: np.ndarray, boxes: np.ndarray) -> float:
-    """The share of frames with IoU above each of 0, 0.05 ... 1, averaged (Wu, Lim and Yang, 2013).
+    """Return the mean share of frames with IoU above each of 0, 0.05 ... 1 (Wu, Lim and Yang, 2013).
 
     Both are (frames, 4). Frames whose label is NaN do not count.
     """
@@ -41,7 +42,7 @@ def success_auc(truth: np.ndarray, boxes: np.ndarray) -> float:
 
 
 def otb_sequences(folder: str | os.PathLike[str]) -> list[Path]:
-    """The folder itself if it is an OTB sequence, or else the sequences in it."""
+    """Return the folder itself if it is an OTB sequence, or else the sequences in it."""
     if (Path(folder) / OTB_LABELS).is_file():
         return [Path(folder)]
     return sorted(labels.parent for labels in Path(folder).glob(f"*/{OTB_LABELS}"))
@@ -52,14 +53,13 @@ def evaluate_otb(
     settings: Settings,
     *,
     progress: ProgressCallback = no_progress,
-    on_frame: Callable[[], object] | None = None,
 ) -> SequenceScore:
     """Follow a sequence's target from its first labelled box. A lost tracker keeps its last box."""
     folder = Path(sequence)
     truth = read_otb(folder / OTB_LABELS)
     if np.isnan(truth[0]).any():
         raise InputError(f"{folder / OTB_LABELS} has no box for the first frame, where tracking starts")
-    states: list[State] = []
+    states: list[TargetState] = []
     seconds = []
     with open_source(footage_of(folder)) as source:
         for frame in source:
@@ -73,8 +73,6 @@ def evaluate_otb(
                 seconds.append(thread_time() - started)
             states.append(tracker.state)
             progress(folder.resolve().name, len(states), len(truth))
-            if on_frame:
-                on_frame()
     # Some public sequences leave their last frame unlabelled. More than that, and the two do not line up.
     if len(states) - len(truth) not in (0, 1):
         raise InputError(f"{folder} has {len(states)} frames, but {len(truth)} labelled boxes")

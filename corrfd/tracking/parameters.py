@@ -1,10 +1,237 @@
-"""The parameters of tracking. This module loads neither Numba nor FFTW."""
+"""Every tuned number of tracking, grouped by the step that uses it. This module loads neither Numba nor FFTW.
 
-from typing import Literal
+Unless a parameter says otherwise, a time is in seconds, a distance is in sizes of the target, and a peak is
+relative: a share of the mean peak that the target has given so far. The inner peak is the response of only
+the part of a filter that lies well inside the target. PSR is the peak-to-sidelobe ratio.
+"""
 
-_LEARNING_RATES = {"channels": {"detected": 0.05, "drawn": 0.025}, "grey": {"detected": 0.25, "drawn": 0.125}}
+from typing import NamedTuple
+
+from corrfd.settings import Settings
+from corrfd.tracking.results import Origin
 
 
-def default_learning_rate(features: str, origin: Literal["detected", "drawn"]) -> float:
-    """The learning rate that is used for a track of this origin when `learning_rate` is None."""
-    return _LEARNING_RATES[features][origin]
+class FilterParameters(NamedTuple):
+    """The geometry and the training of one kind of filter. Lengths are in cells of its features."""
+
+    cells: int
+    """The side of the square search window."""
+    target: float
+    """The side of the target, which is stretched to a square."""
+    support: float | None
+    """The side of the part of the filter that may be non-zero. None leaves it unbounded, at a fixed size."""
+    reach: float
+    """How far from the centre of a window the target is still found, in sizes of the target."""
+    taper: float
+    """The share of the window that a cosine fades out."""
+    sigma: float
+    """The standard deviation of the Gaussian peak that the filter is trained to give."""
+    regulariser: float
+    """What is added to the energy spectrum before dividing by it, as a share of its mean."""
+    norm: float
+    """The filter's norm, chosen so that the picture that it has learned peaks at about 1."""
+    min_psr: float
+    """The PSR below which a peak is no evidence of the target."""
+    learning_rates: dict[Origin, float]
+    """The default weight of the newest frame. Detections keep a face from drifting, so it learns faster."""
+
+
+FILTERS = {
+    "channels": FilterParameters(
+        cells=32,
+        target=9.0,
+        support=13.0,
+        reach=1.0,
+        taper=0.2,
+        sigma=0.82,
+        regulariser=0.5,
+        norm=0.0043,
+        min_psr=4,
+        learning_rates={"detected": 0.05, "drawn": 0.025},
+    ),
+    # Bolme, Beveridge, Draper and Lui, "Visual object tracking using adaptive correlation filters", 2010.
+    "grey": FilterParameters(
+        cells=64,
+        target=32,
+        support=None,
+        reach=0.35,
+        taper=1.0,
+        sigma=2.0,
+        regulariser=0.01,
+        norm=0.0015,
+        min_psr=7,
+        learning_rates={"detected": 0.25, "drawn": 0.125},
+    ),
+}
+
+
+def default_learning_rate(features: str, origin: Origin) -> float:
+    """Return the learning rate that a track of this origin uses when `learning_rate` is None."""
+    return FILTERS[features].learning_rates[origin]
+
+
+def learning_rate_for(settings: Settings, origin: Origin) -> float:
+    """Return the learning rate that a track of this origin uses under these settings."""
+    rate = settings.learning_rate
+    return default_learning_rate(settings.features, origin) if rate is None else rate
+
+
+class PeakLimits(NamedTuple):
+    """The least that a match must reach to be taken for the target."""
+
+    peak: float
+    inner_peak: float
+    psr: float
+    """A multiple of the filter's `min_psr`."""
+
+
+class MeanPeak:
+    """The running mean of a target's peak. These peaks are absolute."""
+
+    first_share = 0.6
+    """Later frames are expected to reach this share of the peak of the one frame that a new filter knows."""
+    floor = 0.2
+    """No target is expected to peak lower than this, because clutter reaches it."""
+    face_rate = 0.1
+    """The weight of the newest peak of a face."""
+    drawn_rate = 0.02
+    """The same for a drawn target. It is low, so that something that creeps over the target is noticed."""
+
+
+class Timing:
+    """How the times of frames are read."""
+
+    frame_interval = 1 / 30
+    """The time that is taken to pass when a frame has no time, or its time does not advance."""
+    memory = 2.5
+    """How long a face that is out of sight keeps its identity. A longer step between frames may be a gap."""
+    gap_ratio = 3.0
+    """A long step is a gap, and not a time-lapse, if it is over this many times the step before it."""
+    unchanged_peak = 0.7
+    """The absolute peak and inner peak with which a face keeps its identity in a time-lapse."""
+
+
+class Sizing:
+    """How a drawn target's size is measured."""
+
+    step = 1.08
+    """The ratio between the three sizes that are tried."""
+    stiffness = 0.1
+    """Curvature that is added to the parabola over sizes, so that a flat one changes nothing."""
+    min_side = 10.0
+    """The filter takes in the surroundings of a side that is shorter than this many pixels."""
+    max_aspect = 4.0
+    """It does the same for a side that is this many times shorter than the other."""
+
+
+class Following:
+    """How a drawn target is followed, lost and found again."""
+
+    momentum = 0.35
+    """The share of its last step that the target is expected to move again."""
+    spread = 1.25
+    """The standard deviation of its position around the expected one."""
+    recentre = 0.25
+    """A peak this far from the centre of its window is measured again in a window of its own."""
+    weak_peak = 0.58
+    """Below this peak, further windows are searched."""
+    keep = PeakLimits(peak=0.32, inner_peak=0.2, psr=1.0)
+    """Below any of these, the target is lost."""
+    inner_drop = 0.42
+    """It is also lost if its inner peak falls at once to this share of what it was."""
+    found_peak, found_far_peak, found_psr = 0.4, 0.65, 1.3
+    """What it takes to find it again: the peak nearby, the peak far away, and a multiple of `min_psr`."""
+    far, long_gone = 3.0, 30
+    """The distance, or the number of frames since it was seen, from which a match counts as far away."""
+    learning_peaks = 0.35, 0.75
+    """Learning fades in between these two peaks."""
+
+
+class Confirmation:
+    """How detections add up to a new track. See `faces.tentative.detection_evidence`."""
+
+    weak_score = 0.4
+    """Detections count from this share of the threshold."""
+    min_iou = 0.15
+    """The overlap at which detections in successive frames are taken for one face."""
+    evidence = 1.2
+    """What begins a track: two frames of a sure face, or three of one at the threshold."""
+    decay = 0.82
+    """The share of the evidence that lasts to the next frame."""
+
+
+class Pairing:
+    """How the faces that were in sight are paired with this frame's detections."""
+
+    spread = 0.8
+    """The standard deviation of a face's position around the predicted one."""
+    min_iou = 0.1
+    """The overlap below which a pair is not considered."""
+    score_weight = 0.3
+    """The weight of the detection's score in the cost. Overlap and the filter's response each weigh 1."""
+    max_cost = 1.35
+    """The cost from which a track and a detection stay single."""
+
+
+class Reidentification:
+    """How a track without a detection is found again. Evidence is in natural logarithms of the odds."""
+
+    max_tracks = 3
+    """The most tracks whose filters are run on one detection."""
+    spread = 0.25
+    """The standard deviation of the filter's peak around the detection."""
+    same_position = 3.0
+    """The evidence of a face of the same size in the same position."""
+    wander, wander_rate = 0.5, 1.0
+    """How far a face may have gone: at once, and further for each second out of sight."""
+    growth, growth_rate = 0.2, 0.1
+    """The same for the logarithm of its size."""
+    partial_discount = 3.0
+    """A smaller box inside the old one may be a visible part of it, so its shrinkage is divided by this."""
+    neutral_peak, peak_weight = 0.35, 10.0
+    """The absolute peak that is no evidence either way, and the evidence of each unit above it."""
+    leaving, leaving_time = 2.0, 0.3
+    """The evidence against a face that would have been mostly out of the searched area in this time."""
+
+
+class Correction:
+    """How a detection corrects a face's box. The gain is the share of their difference that is taken up."""
+
+    min_peak, max_distance = 0.3, 0.35
+    """With a lower peak, or a detection further from it, the detection replaces the box outright."""
+    gain, score_gain = 0.1, 0.2
+    """The gain of a moving face, and what a score of 1 adds to it."""
+    still_share, moving_speed = 0.3, 1.5
+    """A still face gets this share of the gain. It rises by 1 at this speed, in sizes a second."""
+    size_boost, max_size_gain = 5.0, 0.7
+    """How the gain for size rises with the logarithm of the change of area, and its limit."""
+    velocity_rate = 0.4
+    """The weight of the newest step in the velocity."""
+    max_prediction = 0.2
+    """The longest time over which motion is extrapolated."""
+    position_jitter, size_jitter = 0.03, 0.07
+    """The reported box all but ignores changes that are well below these."""
+
+
+class Coasting:
+    """How a face follows its filter alone through frames in which the detector misses it."""
+
+    limits = PeakLimits(peak=0.5, inner_peak=0.5, psr=1.3)
+    """Below any of these, the face is lost."""
+    first_allowance, max_allowance = 0.1, 1.5
+    """How long a new or recovered track may coast, and the most that detections can raise that to."""
+    max_iou = 0.3
+    """The overlap with a detected face at which an undetected one is taken to be hidden behind it."""
+
+
+class Cuts:
+    """How a cut is told from the correlation of two thumbnails. Unrelated pictures give about 0.11."""
+
+    clip = 6.0
+    """Detail counts up to this many grey levels, so that one new edge cannot outweigh a scene."""
+    blank, blank_with_faces = 0.25, 0.01
+    """The root mean square of detail, as a share of `clip`, below which a picture is blank."""
+    steady, same_scene = 0.95, 0.3
+    """The correlation that a steady camera gives, and the least that is then still the same scene."""
+    shaken, same_shaken_scene = 0.7, 0.15
+    """The same for a shaken camera."""

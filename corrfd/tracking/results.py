@@ -1,6 +1,6 @@
-"""What the trackers give back. All positions are in the frame's pixels."""
+"""What the trackers return. All positions are in the frame's pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -8,72 +8,117 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
 
+Origin = Literal["detected", "drawn"]
+TrackState = Literal["tracked", "coasting", "lost", "ended"]
+"""A "coasting" face follows its filter alone, because the detector misses it. A "lost" one has no box."""
+EventKind = Literal["begin", "lost", "recovered", "end"]
+
 
 @dataclass(frozen=True, slots=True)
-class State:
-    """A single target in one frame."""
+class TargetState:
+    """Where the target of a `Tracker` is in one frame.
+
+    Attributes
+    ----------
+    box : Box
+        The target's box. While it is lost, this is where it was last seen.
+    psr : float
+        The peak-to-sidelobe ratio of the correlation surface.
+    lost : bool
+        True if the target was not found in this frame.
+    """
 
     box: Box
-    """While `lost`, where the target was last seen."""
     psr: float
-    """Peak-to-sidelobe ratio of the correlation surface."""
     lost: bool
-
-
-Origin = Literal["detected", "drawn"]
 
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """A face, or a drawn target, that is seen in this frame."""
+    """A face, or a drawn target, that is seen in this frame.
+
+    Attributes
+    ----------
+    id : int
+        Its identity, from 1.
+    box : Box
+        Its box in this frame.
+    psr : float
+        The peak-to-sidelobe ratio of its correlation surface.
+    score : float
+        From 0 to 1: the detector's latest score, or the tracker's confidence in a drawn target.
+    eyes : pair of (x, y), or None
+        The eye on the image's left comes first. A drawn target has none.
+    origin : {"detected", "drawn"}
+        Whether the detector found the target, or the user drew a box around it.
+    state : {"tracked", "coasting"} or None
+        Whether a face follows its filter alone. It is None in a track that is read back from an analysis,
+        which does not record it, and so it takes no part in comparisons.
+    """
 
     id: int
     box: Box
     psr: float
     score: float
-    """From 0 to 1: the detector's latest score, or for a drawn target the tracker's confidence."""
     eyes: tuple[Point, Point] | None
-    """None for a drawn target."""
     origin: Origin = "detected"
-    """Whether the detector found the target, or the user drew a box around it."""
-
-
-EventKind = Literal["begin", "lost", "recovered", "end"]
+    state: TrackState | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A turn in a track's life. A track has a box from "begin" or "recovered" until "lost" or "end"."""
+    """A change in a track's life. A track has a box from "begin" or "recovered" until "lost" or "end".
+
+    Attributes
+    ----------
+    kind : {"begin", "lost", "recovered", "end"}
+        What happened.
+    id : int
+        The track's identity.
+    box : Box
+        Where the track was last seen.
+    """
 
     kind: EventKind
     id: int
     box: Box
-    """Where the track was last seen."""
 
 
 @dataclass(frozen=True)
 class View:
-    """The working of one tracker in one frame. Its arrays are copies."""
+    """What one filter saw and answered in one frame. The arrays are copies.
+
+    Attributes
+    ----------
+    patch : (H, W) uint8 array
+        The window that was searched.
+    filter : (channels, rows, columns) float32 array
+        The filter, with the target in the middle.
+    surface : (rows, columns) float32 array
+        The correlation of the two. A perfect match peaks at about 1.
+    extent : Box
+        The rectangle of the frame that the patch and the surface cover.
+    psr : float
+        The peak-to-sidelobe ratio of the surface.
+    lost : bool
+        True if the target was not found in this frame.
+    """
 
     patch: np.ndarray
-    """The window that was searched, as (H, W) uint8."""
     filter: np.ndarray
-    """(channels, rows, columns) float32, with the target in the middle."""
     surface: np.ndarray
-    """(rows, columns) float32. A perfect match peaks at about 1."""
     extent: Box
-    """The rectangle that the patch and the surface cover."""
     psr: float
     lost: bool
 
 
 class Snapshot(NamedTuple):
-    """All tracking state, as JSON values and numeric arrays. Later frames do not change it."""
+    """All the state of a `FaceTracker`, as JSON values and numeric arrays. Later frames do not change it."""
 
     header: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
     @property
     def nbytes(self) -> int:
-        """Of the arrays."""
+        """The size of the arrays, in bytes."""
         return sum(array.nbytes for array in self.arrays.values())

@@ -1,23 +1,15 @@
-"""The shipped model keeps the figures on its card."""
-
-import re
+"""The shipped model keeps the figures on its card, within the margins in guarded_figures.toml."""
 
 import numpy as np
 import pytest
 
 import corrfd
-from corrfd.detection.model import model_path
 from corrfd.evaluation.detection import match
-from corrfd.evaluation.images import evaluate_images, rules_for
+from corrfd.evaluation.examples import set_aside
+from corrfd.evaluation.images import evaluate_images
 from corrfd.labels import read_coco
 from corrfd.sources import read_image
-from corrfd.training.dataset import set_aside
-
-CARD = model_path("faces").with_suffix(".md").read_text("utf-8")
-
-
-def recorded(row):
-    return float(re.search(rf"^\| {re.escape(row)} \| ([\d.]+) \|", CARD, re.MULTILINE)[1])
+from guarded import assert_holds
 
 
 @pytest.mark.parametrize(
@@ -31,21 +23,20 @@ def recorded(row):
 )
 def test_figures(data, name, min_face, figures):
     images = read_coco(data / "test" / name)
-    min_iou, allowed = rules_for(name, len(images))
-    outcome, _ = evaluate_images(corrfd.Detector(min_face=min_face), images, min_iou)
+    scores, _ = evaluate_images(corrfd.Detector(min_face=min_face), images)
     measured = {
-        "recall": outcome.recall(allowed),
-        "dark": outcome.recall(allowed, outcome.dark()),
-        "eyes": outcome.eyes(),
+        "recall": scores.recall(),
+        "dark": scores.recall(among=scores.dark()),
+        "eyes": scores.eyes(),
     }
     for figure in figures:
-        assert round(measured[figure], 3) >= recorded(f"{name}, {figure}")
+        assert_holds("detection", f"{name}_{figure}", measured[figure])
 
 
 def test_few_false_alarms_on_face_free_images_that_training_never_saw(data):
     images = list(filter(set_aside, read_coco(data / "train" / "no-faces")))
-    outcome, _ = evaluate_images(corrfd.Detector(), images)
-    assert sum(alarm.score >= 0.5 for alarm in outcome.false_alarms) <= 0.03 * len(images)
+    scores, _ = evaluate_images(corrfd.Detector(), images)
+    assert sum(alarm.score >= 0.5 for alarm in scores.false_alarms) <= 0.03 * len(images)
 
 
 def test_scores_are_probabilities(data):

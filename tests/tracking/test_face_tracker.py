@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from corrfd import Box, FaceTracker
 from corrfd.errors import InputError
-from corrfd.tracking.assignment import assign
+from corrfd.tracking.faces.assignment import assign
 from corrfd.tracking.parameters import default_learning_rate
 from corrfd.tracking.results import Snapshot
 from stage import HEIGHT, WIDTH, Script, backdrop, face_box, overlap, render
@@ -364,3 +364,14 @@ def test_a_snapshot_of_other_settings_is_refused(run):
 def test_assignment_is_optimal_where_greed_is_not():
     assert assign(np.array([(0.1, 0.2), (0.2, 0.9)]), 1) == [(0, 1), (1, 0)]
     assert assign(np.array([(0.1, 0.9), (0.9, 5.0)]), 1) == [(0, 0)]
+
+
+def test_a_track_tells_its_state_and_origin(run):
+    run.hold(10, ("collins", HOME))
+    run.tracker.follow(render(), (30, 200, 60, 60))
+    for found, state in ([], "coasting"), ([HOME], "tracked"):
+        run.show(("collins", HOME), found=found)
+        assert [(t.origin, t.state) for t in run.tracker.tracks] == [
+            ("detected", state),
+            ("drawn", "tracked"),
+        ]

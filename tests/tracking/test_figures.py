@@ -1,4 +1,4 @@
-"""The figures of docs/tracking.md, less a margin for another processor's rounding."""
+"""The trackers keep the figures of docs/tracking.md, within the margins in guarded_figures.toml."""
 
 from itertools import islice
 
@@ -10,6 +10,7 @@ from corrfd.boxes import iou
 from corrfd.evaluation.identities import identity_score, track_faces
 from corrfd.evaluation.single_target import evaluate_otb, otb_sequences
 from corrfd.labels import read_mot, read_otb
+from guarded import assert_holds
 from public_idf1 import public_idf1
 
 TUNED_ON = {"DragonBaby", "Girl", "Soccer"}
@@ -18,8 +19,8 @@ TUNED_ON = {"DragonBaby", "Girl", "Soccer"}
 def test_auc_of_the_single_tracker(data):
     aucs = {path.name: evaluate_otb(path, Settings()).auc for path in otb_sequences(data / "video/tracking")}
     assert len(aucs) == 7
-    assert np.mean(list(aucs.values())) >= 0.60
-    assert np.mean([auc for name, auc in aucs.items() if name not in TUNED_ON]) >= 0.68
+    assert_holds("tracking", "faces_auc", np.mean(list(aucs.values())))
+    assert_holds("tracking", "unseen_faces_auc", np.mean([aucs[name] for name in aucs.keys() - TUNED_ON]))
 
 
 def test_idf1_at_the_door(data):
@@ -27,7 +28,7 @@ def test_idf1_at_the_door(data):
     tracks, _ = track_faces(data / "video/door/video.mp4", Settings(min_face=32))
     idf1 = identity_score(truth, tracks).idf1
     assert idf1 == pytest.approx(public_idf1(truth, tracks))
-    assert idf1 >= 0.87
+    assert_holds("tracking", "door_idf1", idf1)
 
 
 def test_a_tracker_whose_person_has_left_stays_lost(data):
@@ -48,7 +49,7 @@ def test_four_people_at_a_table_each_have_a_box(data):
     x, y = (tracks.boxes[:, :2] + tracks.boxes[:, 2:] / 2).T
     for left, right in (220, 460), (460, 720), (720, 1000), (1000, 1280):
         seated = (left < x) & (x < right) & (y > 190) & (y < 380) & (tracks.boxes[:, 3] > 55)
-        assert len(set(tracks.frames[seated])) >= 0.9 * frames
+        assert_holds("tracking", "four_people_share", len(set(tracks.frames[seated])) / frames)
     assert len(set(tracks.ids)) <= 5
 
 
@@ -56,4 +57,4 @@ def test_one_track_follows_david_without_a_box(data):
     truth = read_otb(data / "video/tracking/David/groundtruth_rect.txt")
     tracks, frames = track_faces(data / "video/tracking/David/video.mp4", Settings())
     on_him = iou(truth, tracks.boxes)[tracks.frames, np.arange(len(tracks.frames))] >= 0.4
-    assert np.bincount(tracks.ids[on_him]).max() >= 0.8 * frames
+    assert_holds("tracking", "david_share", np.bincount(tracks.ids[on_him]).max() / frames)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from corrfd import Box, Tracker
 from corrfd.errors import InputError
 from corrfd.images import to_grey
-from corrfd.tracking.window import Picture
+from corrfd.tracking.filter.sampling import FrameSampler
 from stage import HEIGHT, WIDTH, backdrop, face_box, overlap, render
 
 both = pytest.mark.parametrize("features", ["channels", "grey"])
@@ -220,16 +220,16 @@ def test_a_window_is_the_same_from_any_form_of_a_frame(x, y, w, h):
     bgra = np.random.default_rng(0).integers(0, 256, (600, 800, 4), np.uint8)
     frozen = bgra[..., :3].copy()
     frozen.flags.writeable = False
-    wanted = Picture(to_grey(bgra)).window(Box(x, y, w, h), 128)
+    wanted = FrameSampler(to_grey(bgra)).patch(Box(x, y, w, h), 128)
     for image in bgra, bgra[..., :3], frozen, np.asfortranarray(frozen):
-        assert np.array_equal(Picture(image).window(Box(x, y, w, h), 128), wanted)
+        assert np.array_equal(FrameSampler(image).patch(Box(x, y, w, h), 128), wanted)
 
 
 @pytest.mark.parametrize("side", [40, 300, 900])
 def test_a_window_lies_where_it_was_asked_for(side):
     image = np.zeros((1000, 1000), np.uint8)
     image[500 - side // 4 : 500 + side // 4, 500 - side // 4 : 500 + side // 4] = 255
-    moments = cv2.moments(Picture(image).window(Box.around(500 - side / 16, 500, side, side), 128))
+    moments = cv2.moments(FrameSampler(image).patch(Box.around(500 - side / 16, 500, side, side), 128))
     assert (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]) == pytest.approx(
         (71.5, 63.5), abs=0.3
     )

@@ -1,4 +1,4 @@
-"""A grey window of fixed size, cut from a frame at a cost that depends on neither's size."""
+"""Cuts grey patches of a fixed size from a frame. The cost hardly depends on how much of it they cover."""
 
 import math
 
@@ -12,24 +12,22 @@ from corrfd.kernels.jit import short_kernel
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
-class Picture:
-    """A frame to cut windows from. Only the pixels that a window needs are turned to grey."""
-
-    __slots__ = ("_image", "size")
+class FrameSampler:
+    """A frame to cut patches from. Only the pixels that a patch needs are turned to grey."""
 
     def __init__(self, image: np.ndarray) -> None:
         colour = isinstance(image, np.ndarray) and image.shape[2:] in ((3,), (4,))
         self._image = image if colour and image.dtype == np.uint8 and image.size else to_grey(image)
         self.size = image.shape[1], image.shape[0]
-        """Width and height."""
+        """The width and height of the frame."""
         check_size(*self.size)
 
     def thumbnail(self, side: int) -> np.ndarray:
-        """The whole frame as (side, side) uint8, from the few pixels nearest to each sample."""
+        """Return the whole frame as (side, side) uint8, from the few pixels nearest to each sample."""
         return to_grey(cv2.resize(self._image, (side, side)))
 
-    def window(self, extent: Box, side: int) -> np.ndarray:
-        """`extent` as (side, side) uint8. Beyond the frame, its edge repeats."""
+    def patch(self, extent: Box, side: int) -> np.ndarray:
+        """Return a rectangle of the frame as (side, side) uint8. Beyond the frame, its edge repeats."""
         x, y, w, h = extent
         columns, rows = _span(x, w, side, self.size[0]), _span(y, h, side, self.size[1])
         part = self._image[rows, columns]
@@ -37,30 +35,30 @@ class Picture:
             part = cv2.cvtColor(part, cv2.COLOR_BGR2GRAY)
         elif part.ndim == 3:
             part.flags.writeable = False  # one compiled kernel then serves read-only frames too
-            part = _scattered_grey(part)
+            part = _strided_to_grey(part)
         across, down = columns.step, rows.step
         left, top = (x - columns.start - 0.5) / across + 0.5, (y - rows.start - 0.5) / down + 0.5
         return resample(part, left, top, w / across, h / down, side)
 
 
 def resample(grey: np.ndarray, x: float, y: float, w: float, h: float, side: int) -> np.ndarray:
-    """A rectangle of a small grey picture as (side, side), by linear interpolation."""
+    """Return a rectangle of a small grey picture as (side, side), by linear interpolation."""
     across, down = w / side, h / side
     matrix = np.array(((across, 0, x + across / 2 - 0.5), (0, down, y + down / 2 - 0.5)))
     return cv2.warpAffine(grey, matrix, (side, side), flags=_WARP, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _span(start: float, length: float, samples: int, limit: int) -> slice:
-    """The pixels to read along one axis: all of them, or for a large window up to 1.5 for each sample."""
+    """Return the pixels to read along one axis: all, or in a large rectangle up to 1.5 for each sample."""
     stride = 1 if length < 2.5 * samples else min(math.ceil(length / (1.5 * samples)), limit)
-    # The same pixels are read wherever the window lies, so a still scene stays still.
+    # The same pixels are read wherever the rectangle lies, so a still scene stays still.
     first = min(max(math.floor(start) - stride, 0), limit - 1) // stride * stride
     return slice(first, max(math.ceil(start + length) + 2 * stride, first + 1), stride)
 
 
 @short_kernel
-def _scattered_grey(bgr: np.ndarray) -> np.ndarray:
-    """OpenCV's conversion to the last bit, so that a colour frame and its grey give the same tracks."""
+def _strided_to_grey(bgr: np.ndarray) -> np.ndarray:
+    """Convert to grey exactly as OpenCV does, but without first copying the pixels together."""
     rows, columns, _ = bgr.shape
     grey = np.empty((rows, columns), np.uint8)
     for y in range(rows):

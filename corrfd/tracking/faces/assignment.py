@@ -5,6 +5,6 @@ from scipy.optimize import linear_sum_assignment
 
 
 def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
-    """The (row, column) pairs that save the most, where a pair saves what it costs less than `limit`."""
+    """Return the (row, column) pairs of least total cost, where leaving a pair single costs `limit`."""
     rows, columns = linear_sum_assignment(np.minimum(costs, limit))
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if costs[pair] < limit]
