@@ -4,47 +4,48 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import SEED, Timed, parse_options, plot, print_table, read_set, step, timed, viola_jones
+from harness import SEED, TimedDetector, cached, parse_options, plot, print_table, timed, viola_jones
 
 from corrfd import Detector
 from corrfd.boxes import iou
 from corrfd.detection.model import load_model, save_model
 from corrfd.evaluation.detection import MATCH_IOU, score_detections
-from corrfd.evaluation.examples import Example, set_aside
+from corrfd.evaluation.examples import Example, load_examples, set_aside
 from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
 from corrfd.papers.popovici.model import PopoviciModel
-from corrfd.papers.popovici.sampling import Bootstrap, face_windows
+from corrfd.papers.popovici.sampling import NegativeMiner, face_windows
 from corrfd.papers.popovici.training import train_boosted_cascade
 from corrfd.papers.popovici.window import normalise
 
+# The percentages in the paper's two tables.
 TABLE_1 = {"5HF": 52.08, "12HF": 86.78, "12GF": 91.02, "5HF+12GF": 90.74}
 TABLE_2 = {"12HF": 88.3, "5HF+12GF": 91.7, "OpenCV": 91.4}
 ROUNDS = 600
-ALLOWED = range(201)
+FALSE_ALARM_COUNTS = range(201)
 
 
 def variants(data: Path, work: Path) -> dict[str, Any]:
-    """The four detectors. The last is the shipped one, and the first is the start of the second."""
+    """Train or load the four detectors. 5HF is the start of 12HF, and 5HF+12GF is the shipped model."""
     models = {}
     for name in ("12HF", "12GF"):
         if not (file := work / f"{name}.npz").exists():
             save_model(train_boosted_cascade([data / "train"], name, seed=SEED), file)
         models[name] = load_model(file)
-    first = PopoviciModel(models["12HF"].cascade.first(5), 1.0)
+    first = PopoviciModel(models["12HF"].cascade.first_stages(5), 1.0)
     return {"5HF": first, **models, "5HF+12GF": load_model("popovici")}
 
 
 def compare_features(data: Path, models: dict[str, Any]) -> dict[str, Any]:
-    """Section 2.3: one long classifier of each kind on the same windows, validated on images set aside."""
-    rng, examples, sets = np.random.default_rng(SEED), read_set(data / "train"), []
+    """Popovici's section 2.3: boost each kind of feature on the same windows, and validate on others."""
+    rng, examples, sets = np.random.default_rng(SEED), load_examples([data / "train"]), []
     for aside, count in ((False, 20_000), (True, 8000)):
         part = [example for example in examples if set_aside(example.labels) == aside]
         faces = rng.permutation(face_windows(part, 2, rng))[:count]
         # Half of the non-faces fooled five stages of each kind, so that the set favours neither.
         backgrounds = [example for example in part if example.labels.rules.all_faces_labelled]
         others = [
-            Bootstrap(backgrounds, rng).accepted_by(models[name].cascade.first(5), count // 2)
+            NegativeMiner(backgrounds, rng).accepted_by(models[name].cascade.first_stages(5), count // 2)
             for name in ("12HF", "12GF")
         ]
         windows = normalise(np.concatenate([faces, *others]))
@@ -63,19 +64,20 @@ def compare_features(data: Path, models: dict[str, Any]) -> dict[str, Any]:
     return results
 
 
-def detection_rates(examples: list[Example], detect: Timed) -> dict[str, Any]:
+def detection_rates(examples: list[Example], detect: TimedDetector) -> dict[str, Any]:
+    """Popovici's table 2 and figure 6: recall at each number of false alarms, and the median time."""
     detect(examples[0].grey)  # compiles
     faces, seconds = zip(*(detect(example.grey) for example in examples), strict=True)
-    outcome = score_detections((e.labels, e.grey, found) for e, found in zip(examples, faces, strict=True))
+    scores = score_detections((e.labels, e.grey, found) for e, found in zip(examples, faces, strict=True))
     return {
-        "recall": [100 * outcome.recall(allowed) for allowed in ALLOWED],
-        "dark": 100 * outcome.recall(50, outcome.dark()),
+        "recall": [100 * scores.recall(allowed) for allowed in FALSE_ALARM_COUNTS],
+        "dark": 100 * scores.recall(50, scores.dark()),
         "ms": 1e3 * np.median(seconds),
     }
 
 
 def localisation(examples: list[Example], detector: Detector) -> list[float]:
-    """Of each image's best face: the share within all three tolerances, and the three median errors."""
+    """Popovici's table 1: the share of best faces within all three tolerances, and the median errors."""
     errors = np.full((len(examples), 3), np.inf)
     for row, example in zip(errors, examples, strict=True):
         if faces := detector.detect(example.grey):
@@ -86,14 +88,14 @@ def localisation(examples: list[Example], detector: Detector) -> list[float]:
     return [100 * (errors <= 10).all(axis=1).mean(), *np.median(errors, axis=0)]
 
 
-def as_a_stage(data: Path) -> list[list[Any]]:
-    """What `faces` would lose and be spared if its peaks had to pass some stages, on scenes set aside.
+def as_a_prefilter(data: Path) -> list[list[Any]]:
+    """The shares of true and background peaks of `faces` that some stages reject, on scenes set aside.
 
     A peak counts as passing if any window within one pixel and one level of its box does.
     """
     faces, cascade = Detector(), Detector("popovici", 30)
-    true, rejected = [], []
-    for example in read_set(data / "train/scenes"):
+    true_faces, background = [], []
+    for example in load_examples([data / "train/scenes"]):
         if not set_aside(example.labels):
             continue
         levels = cascade.trace(example.grey).levels
@@ -105,18 +107,19 @@ def as_a_stage(data: Path) -> list[list[Any]]:
                 depth = max(depth, near.max())
             overlap = iou(peak.box, example.labels.boxes).max(initial=0)
             if peak.rejected_by is None and overlap >= MATCH_IOU:
-                true.append(depth)
+                true_faces.append(depth)
             elif overlap == 0:
-                rejected.append(depth)
-    return [[n, *(100 * np.less(side, n).mean() for side in (true, rejected))] for n in (1, 3, 5, 17)]
+                background.append(depth)
+    return [[n, *(100 * np.less(side, n).mean() for side in (true_faces, background))] for n in (1, 3, 5, 17)]
 
 
 def main() -> None:
+    """Run the steps that are not cached, print the tables and draw the plots."""
     options = parse_options(__doc__)
     data, work, plots = options.data, options.work, options.plots
     models = variants(data, work)
 
-    kinds = step(work / "features.json", lambda: compare_features(data, models))
+    kinds = cached(work / "features.json", lambda: compare_features(data, models))
     axes = ("features", "validation error (%)"), ("non-faces accepted (%)", "faces accepted (%)")
     with plot(plots / "popovici-features.png", *axes) as (errors, roc):
         for name, result in kinds.items():
@@ -127,23 +130,23 @@ def main() -> None:
     print_table("Validation error (%) by number of features", ["", *map(str, counts)], rows)
 
     def on_bioid() -> dict[str, Any]:
-        examples = read_set(data / "test/bioid")
+        examples = load_examples([data / "test/bioid"])
         return {name: localisation(examples, Detector(model, 80, 0)) for name, model in models.items()}
 
-    rows = [[name, str(TABLE_1[name]), *ours] for name, ours in step(work / "bioid.json", on_bioid).items()]
+    rows = [[name, str(TABLE_1[name]), *ours] for name, ours in cached(work / "bioid.json", on_bioid).items()]
     heads = ["", "paper (%)", "within all three (%)", "shift (%)", "rotation (°)", "scale (%)"]
     print_table("Table 1, on test/bioid", heads, rows)
 
     def on_cmu_mit() -> dict[str, Any]:
-        examples = read_set(data / "test/cmu-mit")
+        examples = load_examples([data / "test/cmu-mit"])
         rates = {n: detection_rates(examples, timed(Detector(m, 20, 0).detect)) for n, m in models.items()}
         with viola_jones(options.haar_python, 20) as detect:
             return rates | {"OpenCV": detection_rates(examples, detect)}
 
-    rates = step(work / "cmu-mit.json", on_cmu_mit)
+    rates = cached(work / "cmu-mit.json", on_cmu_mit)
     with plot(plots / "popovici-roc.png", ("false alarms", "faces found (%)")) as (roc,):
         for name, result in rates.items():
-            (line,) = roc.plot(ALLOWED, result["recall"], label=name)
+            (line,) = roc.plot(FALSE_ALARM_COUNTS, result["recall"], label=name)
             if name in TABLE_2:
                 label = "Viola and Jones" if name == "OpenCV" else name
                 roc.plot(50, TABLE_2[name], "*", color=line.get_color(), label=f"{label}, table 2")
@@ -152,7 +155,9 @@ def main() -> None:
     print_table("Table 2, at 50 false alarms", ["", "paper (%)", "found (%)", "dark (%)", "median ms"], rows)
 
     heads = ["stages", "true faces lost (%)", "background peaks rejected (%)"]
-    print_table("As a stage of `faces`", heads, step(work / "as-a-stage.json", lambda: as_a_stage(data)))
+    print_table(
+        "As a stage of `faces`", heads, cached(work / "as-a-stage.json", lambda: as_a_prefilter(data))
+    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import parse_options, plot, print_table, step
+from harness import cached, parse_options, plot, print_table
 from teli_scenes import FILTERS, by_number_of_filters, chapter_7, shipped_banks, single_faces, tracking_frames
 from teli_studio import BANK, OFFSETS, SIZES, chapter_5
 
@@ -27,6 +27,7 @@ CHAPTER_6 = {
 
 
 def report_chapter_5(results: dict[str, Any], plots: Path) -> None:
+    """Print and plot the experiments on scale beside Teli's figures."""
     curves = [results["fall_off"][str(size)] for size in SIZES]
     rows = [["Teli", *TABLE_5_1], ["here", *(curve[OFFSETS.index(0)] for curve in curves)]]
     title = "Table 5.1, with {} training and {} test faces".format(*results["counts"])
@@ -39,7 +40,7 @@ def report_chapter_5(results: dict[str, Any], plots: Path) -> None:
         ["bank, winner by PSR", 95.2, results["best"]],
     ]
     print_table("Tables 5.10 and 5.11, on faces of mixed size", ["", "Teli", "here"], rows)
-    print_table("Section 5.5", ["", "located (%)", "ms"], [[n, *r] for n, r in results["race"].items()])
+    print_table("Section 5.5", ["", "located (%)", "ms"], [[n, *r] for n, r in results["timings"].items()])
 
     axes = (
         ("test faces' eye distance (octaves)", "located (%)"),
@@ -57,51 +58,47 @@ def report_chapter_5(results: dict[str, Any], plots: Path) -> None:
 
 
 def report_chapter_6(results: dict[str, Any], plots: Path) -> None:
+    """Print and plot accuracy against the number of peaks taken, beside Teli's figures."""
     rows = []
     axes = [("highest peaks taken", f"{name} with a hit (%)") for name in results]
     with plot(plots / "teli-filters.png", *axes) as panels:
         for panel, (name, result) in zip(panels, results.items(), strict=True):
-            bank, chance, his = result["bank"], result["random"], CHAPTER_6[name]
-            rows.append([f"{name}, Teli", *his])
-            rows.append(
-                [
-                    f"{name}, {result['count']} here",
-                    *bank[:: FILTERS - 1],
-                    *chance[:: FILTERS - 1],
-                    *result["viola_jones"],
-                ]
-            )
-            for curve, ends, label in ((bank, his[:2], "bank"), (chance, his[2:4], "random")):
+            bank, chance, published = result["bank"], result["random"], CHAPTER_6[name]
+            rows.append([f"{name}, Teli", *published])
+            ours = bank[0], bank[-1], chance[0], chance[-1], *result["viola_jones"]
+            rows.append([f"{name}, {result['count']} here", *ours])
+            for curve, ends, label in ((bank, published[:2], "bank"), (chance, published[2:4], "random")):
                 (line,) = panel.plot(range(1, FILTERS + 1), curve, label=label)
-                panel.plot(
-                    (1, FILTERS), list(map(float, ends)), "*", color=line.get_color(), label=f"{label}, Teli"
-                )
+                stars = (1, FILTERS), list(map(float, ends)), "*"
+                panel.plot(*stars, color=line.get_color(), label=f"{label}, Teli")
             panel.axhline(result["viola_jones"][0], color="C2", label="Viola-Jones, best box")
     heads = ["", "highest peak", "any of 39", "1 at random", "39 at random", "Viola-Jones, best", "any"]
     print_table("Chapter 6", heads, rows)
 
 
 def main() -> None:
+    """Run the steps that are not cached, print the tables and draw the plots."""
     options = parse_options(__doc__)
     data, work, peer = options.data, options.work, options.haar_python
-    shipped = step(work / "shipped.json", lambda: shipped_banks(data))
+    shipped = cached(work / "shipped.json", lambda: shipped_banks(data))
     print_table("Best box is the face (%)", ["", "test/studio", "at mixed sizes", "ms at 512×512"], shipped)
-    report_chapter_5(step(work / "chapter-5.json", lambda: chapter_5(data)), options.plots)
+    report_chapter_5(cached(work / "chapter-5.json", lambda: chapter_5(data)), options.plots)
 
-    stills = step(work / "stills.json", lambda: by_number_of_filters(single_faces(data / "test/wild"), peer))
-    video = step(work / "video.json", lambda: by_number_of_filters(list(tracking_frames(data)), peer))
+    stills = cached(
+        work / "stills.json", lambda: by_number_of_filters(single_faces(data / "test/wild"), peer)
+    )
+    video = cached(work / "video.json", lambda: by_number_of_filters(list(tracking_frames(data)), peer))
     report_chapter_6({"stills": stills, "video": video}, options.plots)
 
-    door = step(work / "chapter-7.json", lambda: chapter_7(data, peer))
+    door = cached(work / "chapter-7.json", lambda: chapter_7(data, peer))
     rows = [
         ["two filters, trained on whole frames", 81.5, door["whole"]],
         ["two filters, trained and run like the general bank", "", door["patches"]],
         ["the general bank", "", door["teli"]],
         ["Viola-Jones", 69.4, door["peer"]],
     ]
-    print_table(
-        f"Chapter 7: {door['faces']} training faces, {door['frames']} test frames", ["", "Teli", "here"], rows
-    )
+    title = f"Chapter 7: {door['faces']} training faces, {door['frames']} test frames"
+    print_table(title, ["", "Teli", "here"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Teli's chapters 6 and 7. A hit is his: a box with an IoU of 0.25 with a labelled face."""
+"""The experiments of Teli's chapters 6 and 7. As there, a hit is a box with an IoU of 0.25 with a face."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -8,22 +8,23 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from harness import SEED, read_set, timed, viola_jones
-from teli_studio import MIXED, pictures, split
+from harness import SEED, timed, viola_jones
+from teli_studio import MIXED, random_pictures, split_by_person
 
 from corrfd import Detector, open_source
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Face
+from corrfd.evaluation.examples import load_examples
 from corrfd.features.patches import Octaves
 from corrfd.images import to_grey
 from corrfd.labels import read_mot, read_otb
 from corrfd.papers.alignment import FACE_BOX, Alignment, face_at
 from corrfd.papers.designs import design_filter, preprocess
 from corrfd.papers.teli import methods
-from corrfd.papers.teli.bank import SUPPORT, Filter
+from corrfd.papers.teli.bank import SUPPORT, GreyFilter
 from corrfd.papers.teli.training import train_filter
 
-Labelled = tuple[np.ndarray, np.ndarray]
+LabelledPicture = tuple[np.ndarray, np.ndarray]
 """A grey picture and its (N, 4) boxes."""
 
 FILTERS = 39
@@ -32,19 +33,23 @@ DOOR_SIZES = {20: (16, 24), 28: (24, 32)}  # each filter's eye distance, and tho
 
 
 def hits(boxes: Sequence[Box], labels: np.ndarray) -> np.ndarray:
+    """For each box, True if it overlaps a labelled face as much as Teli asks."""
     return (iou(boxes, labels) >= 0.25).any(axis=1)
 
 
 def best_is_hit(faces: Sequence[Face], labels: np.ndarray) -> bool:
+    """True if the first of some faces, given by falling score, is a hit."""
     return bool(hits([face.box for face in faces[:1]], labels).any())
 
 
-def single_faces(folder: Path) -> list[Labelled]:
-    examples = read_set(folder)
+def single_faces(folder: Path) -> list[LabelledPicture]:
+    """The images of a COCO folder that have exactly one face."""
+    examples = load_examples([folder])
     return [(e.grey, e.labels.boxes) for e in examples if e.labels.crowd.tolist() == [False]]
 
 
-def tracking_frames(data: Path) -> Iterator[Labelled]:
+def tracking_frames(data: Path) -> Iterator[LabelledPicture]:
+    """Every 20th frame of the face-tracking sequences."""
     for folder in sorted((data / "video/tracking").iterdir()):
         boxes = read_otb(folder / "groundtruth_rect.txt")
         with open_source(next(folder.glob("video.*"))) as source:
@@ -55,7 +60,11 @@ def tracking_frames(data: Path) -> Iterator[Labelled]:
 def shipped_banks(data: Path) -> list[list[Any]]:
     """How often the best box is the face on test/studio, as it is and at mixed sizes, and the time."""
     whole = single_faces(data / "test/studio")
-    mixed = [(grey, np.array([face.box])) for half in split(data) for grey, face in pictures(half, *MIXED)]
+    mixed = [
+        (grey, np.array([face.box]))
+        for half in split_by_person(data)
+        for grey, face in random_pictures(half, *MIXED)
+    ]
 
     def measure(name: str) -> list[float]:
         detect, shares = timed(Detector(name, threshold=0).detect), []
@@ -70,7 +79,7 @@ def shipped_banks(data: Path) -> list[list[Any]]:
         return [*rows, ["teli with next to no energy floor", *measure("teli")]]
 
 
-def by_number_of_filters(tests: Sequence[Labelled], haar_python: str) -> dict[str, Any]:
+def by_number_of_filters(tests: Sequence[LabelledPicture], haar_python: str) -> dict[str, Any]:
     """Figures 6.16 to 6.19: the share of pictures with a hit among the n highest peaks."""
     rng, detector = np.random.default_rng(SEED), Detector("teli")
     curves = np.zeros((2, len(tests), FILTERS), bool)
@@ -87,8 +96,8 @@ def by_number_of_filters(tests: Sequence[Labelled], haar_python: str) -> dict[st
     return {"count": len(tests), "bank": bank, "random": chance, "viola_jones": peer}
 
 
-def on_whole_frames(faces: Sequence[tuple[np.ndarray, Box]], size: int) -> Iterator[Filter]:
-    """His training: MOSSE on whole frames, to learn the background too. One for each regulariser."""
+def on_whole_frames(faces: Sequence[tuple[np.ndarray, Box]], size: int) -> Iterator[GreyFilter]:
+    """Train MOSSE on whole frames, as Teli did to learn the background. Yields one per regulariser."""
     frames = []
     for grey, box in faces[:: -(-len(faces) // DOOR_FRAMES)]:
         corner = Alignment.from_box(box).between_eyes + complex(SUPPORT.x, SUPPORT.y) * size
@@ -96,7 +105,7 @@ def on_whole_frames(faces: Sequence[tuple[np.ndarray, Box]], size: int) -> Itera
     side = round(SUPPORT.w * size)
     for regulariser in DOOR_REGULARISERS:
         taps = design_filter("mosse", np.array(frames), regulariser=regulariser)
-        yield Filter(taps[:side, :side].copy(), size, "frontal", FACE_BOX)
+        yield GreyFilter(taps[:side, :side].copy(), size, "frontal", FACE_BOX)
 
 
 def chapter_7(data: Path, haar_python: str) -> dict[str, Any]:
@@ -116,22 +125,17 @@ def chapter_7(data: Path, haar_python: str) -> dict[str, Any]:
             for size, rows in sized.items():
                 faces[size] += [(grey, Box(*box)) for box in labels.boxes[rows & learning]]
 
-    def share(detect: Callable[[np.ndarray], list[Face]], frames: Sequence[Labelled]) -> float:
+    def share(detect: Callable[[np.ndarray], list[Face]], frames: Sequence[LabelledPicture]) -> float:
         return 100 * np.mean([best_is_hit(detect(grey), boxes) for grey, boxes in frames])
 
-    def highest_peak(filters: Sequence[Filter], grey: np.ndarray) -> list[Face]:
-        best = max(methods.by_ncc(grey, filters), key=lambda candidate: candidate.merit)
+    def highest_peak(filters: Sequence[GreyFilter], grey: np.ndarray) -> list[Face]:
+        best = max(methods.peaks_by_ncc(grey, filters), key=lambda peak: peak.strength)
         return [face_at(best.between_eyes, best.filter.eye_distance, 1.0)]
 
-    on_patches = [
-        Filter(
-            train_filter([(Octaves(g), Alignment.from_box(b)) for g, b in each], size, "mosse"),
-            size,
-            "frontal",
-            FACE_BOX,
-        )
-        for size, each in faces.items()
-    ]
+    on_patches = []
+    for size, each in faces.items():
+        aligned = [(Octaves(grey), Alignment.from_box(box)) for grey, box in each]
+        on_patches.append(GreyFilter(train_filter(aligned, size, "mosse"), size, "frontal", FACE_BOX))
     shares = {
         "patches": share(partial(highest_peak, on_patches), tests),
         "teli": share(Detector("teli", threshold=0).detect, tests),

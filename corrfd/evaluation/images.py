@@ -17,7 +17,7 @@ from corrfd.progress import ProgressCallback, no_progress
 from corrfd.sources import read_image
 
 # The fields of an annotation or its image that recall is split by, and the value of a face that lacks one.
-_GROUPING_FIELDS = {"yaw": 0, "atypical_pose": 0, "occlusion": 0, "illumination": 0, "group": "none"}
+_GROUPING_FIELDS = {"yaw": "0", "atypical_pose": "0", "occlusion": "0", "illumination": "0", "group": "none"}
 _MAX_GROUPS = 15  # A field with more values is a measurement, not a category.
 
 
@@ -80,8 +80,7 @@ def _groups(faces: Sequence[ScoredBox]) -> Iterator[tuple[str, list[ScoredBox]]]
         by_value = defaultdict(list)
         for face in faces:
             assert face.index is not None
-            fields = face.image.info | face.image.attributes[face.index]
-            by_value[str(fields.get(field, default))].append(face)
+            by_value[face.image.category(face.index, field) or default].append(face)
         if 1 < len(by_value) <= _MAX_GROUPS:
             yield from ((f"{field}={value}", by_value[value]) for value in sorted(by_value, key=_sort_key))
 

@@ -1,4 +1,4 @@
-"""Readers of label files. Whatever a format counts from, they give 0-based frames and boxes."""
+"""Readers of COCO, OTB and MOTChallenge label files. They count frames and pixels from 0 for every format."""
 
 from corrfd.labels.coco import LabelledImage, read_coco
 from corrfd.labels.rules import LabelRules

@@ -1,4 +1,4 @@
-"""The labels of still images, in COCO's JSON."""
+"""Reading the labels of still images from a JSON file in the COCO format."""
 
 import json
 import os
@@ -19,25 +19,75 @@ _IMAGE_FIELDS = {"id", "file_name", "width", "height"}
 
 @dataclass(frozen=True)
 class LabelledImage:
+    """One image of a COCO file, with its N annotations.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        Where the image file should be.
+    width, height : int
+        Its size in pixels, as the label file states it.
+    boxes : (N, 4) float array
+        x, y, w, h in pixels, counted from 0.
+    crowd : (N,) bool array
+        True for a face that is neither a positive nor a negative (`iscrowd`).
+    keypoints : (N, 5, 2) float array
+        x, y of the eye on the image's left, the other eye, the nose and both mouth corners. NaN if absent.
+    attributes : list of dict
+        Each annotation's other fields.
+    info : dict
+        The image's other fields.
+    rules : LabelRules
+        The rules of the file that lists the image.
+    """
+
     path: Path
     width: int
     height: int
     boxes: np.ndarray
-    """(N, 4) x, y, w, h."""
     crowd: np.ndarray
-    """(N,) bool: a face that is neither a positive nor a negative."""
     keypoints: np.ndarray
-    """(N, 5, 2): the eye on the image's left, the other eye, the nose, two mouth corners. NaN if absent."""
     attributes: list[dict[str, Any]]
-    """Each annotation's other fields."""
     info: dict[str, Any]
-    """The image's other fields."""
     rules: LabelRules = field(default_factory=LabelRules)
-    """The rules of the file that lists the image."""
+
+    def category(self, index: int, name: str) -> str:
+        """The field `name` of an annotation, or else of the image, as text. It is "" if absent or null.
+
+        Equal values give equal text however they were typed: 1, 1.0, true and " 1 " all give "1".
+        """
+        value = (self.info | self.attributes[index]).get(name)
+        text = "" if value is None else str(int(value) if isinstance(value, bool) else value)
+        text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+        return text.removesuffix(".0")
 
 
 def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
-    """The images of a COCO file, or of the `labels.json` in a folder, in the file's order."""
+    """Read the labels of still images.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A COCO file, or a folder that holds one named `labels.json`.
+
+    Returns
+    -------
+    list of LabelledImage
+        The images in the file's order. Their pixels are not read.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read or is not valid. The message names the entry at fault.
+
+    Examples
+    --------
+    >>> image = {"id": 1, "file_name": "a.jpg", "width": 640, "height": 480}
+    >>> face = {"image_id": 1, "bbox": [10, 20, 30, 40]}
+    >>> _ = Path("labels.json").write_text(json.dumps({"images": [image], "annotations": [face]}))
+    >>> read_coco("labels.json")[0].boxes.tolist()
+    [[10.0, 20.0, 30.0, 40.0]]
+    """
     file = Path(path) / "labels.json" if Path(path).is_dir() else Path(path)
     text = read_text(file)
     try:
@@ -49,32 +99,34 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
     ):
         raise InputError(f'{file} is not a COCO file: it needs the lists "images" and "annotations"')
 
-    where = "info"
+    entry = "info"  # the part of the file that is being read, for an error message
     try:
         rules = LabelRules.from_info(document.get("info"))
         by_image: dict[str, list[_Annotation]] = {}
         for number, image in enumerate(document["images"]):
-            where = f"images[{number}]"
+            entry = f"images[{number}]"
             if str(image["id"]) in by_image:
                 raise ValueError(f"another image has the id {image['id']!r} too")
             by_image[str(image["id"])] = []
         for number, annotation in enumerate(document["annotations"]):
-            where = f"annotations[{number}]"
+            entry = f"annotations[{number}]"
             if str(annotation["image_id"]) not in by_image:
                 raise ValueError(f"no image has the id {annotation['image_id']!r}")
             by_image[str(annotation["image_id"])].append(_Annotation(annotation))
         images = []
         for number, image in enumerate(document["images"]):
-            where = f"images[{number}]"
-            images.append(_labelled(file.parent, image, by_image[str(image["id"])], rules))
+            entry = f"images[{number}]"
+            images.append(_labelled_image(file.parent, image, by_image[str(image["id"])], rules))
     except KeyError as error:
-        raise InputError(f'{file}, {where} has no "{error.args[0]}"') from None
+        raise InputError(f'{file}, {entry} has no "{error.args[0]}"') from None
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{file}, {where}: {error}") from None
+        raise InputError(f"{file}, {entry}: {error}") from None
     return images
 
 
 class _Annotation:
+    """One checked entry of a COCO file's annotations."""
+
     def __init__(self, fields: dict[str, Any]) -> None:
         self.box = np.array(fields["bbox"], np.float64)
         if self.box.shape != (4,) or not np.isfinite(self.box).all() or (self.box[2:] < 0).any():
@@ -86,10 +138,10 @@ class _Annotation:
         triples = triples.reshape(-1, 3)
         self.keypoints = np.full((KEYPOINTS, 2), np.nan)
         self.keypoints[: len(triples)] = np.where(triples[:, 2:] > 0, triples[:, :2], np.nan)
-        self.others = {key: value for key, value in fields.items() if key not in _ANNOTATION_FIELDS}
+        self.attributes = {key: value for key, value in fields.items() if key not in _ANNOTATION_FIELDS}
 
 
-def _labelled(
+def _labelled_image(
     folder: Path, image: dict[str, Any], annotations: list[_Annotation], rules: LabelRules
 ) -> LabelledImage:
     if not isinstance(image["file_name"], str):
@@ -101,10 +153,10 @@ def _labelled(
         path=in_images if "/" not in name and in_images.exists() else folder / name,
         width=int(image["width"]),
         height=int(image["height"]),
-        boxes=np.array([a.box for a in annotations]).reshape(-1, 4),
-        crowd=np.array([a.crowd for a in annotations], bool),
-        keypoints=np.array([a.keypoints for a in annotations]).reshape(-1, KEYPOINTS, 2),
-        attributes=[a.others for a in annotations],
+        boxes=np.array([face.box for face in annotations]).reshape(-1, 4),
+        crowd=np.array([face.crowd for face in annotations], bool),
+        keypoints=np.array([face.keypoints for face in annotations]).reshape(-1, KEYPOINTS, 2),
+        attributes=[face.attributes for face in annotations],
         info={key: value for key, value in image.items() if key not in _IMAGE_FIELDS},
         rules=rules,
     )

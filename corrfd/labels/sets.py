@@ -1,4 +1,4 @@
-"""Finding the COCO files that a path stands for."""
+"""Finding and reading the COCO files that the user means by a file or folder."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ def labels_within(folder: Path) -> list[Path]:
 
 
 def label_sets(path: Path) -> list[Path]:
-    """A COCO file itself, or those within a folder, which must have some."""
+    """The COCO files at a path: the file itself, or those within the folder. Finding none is an error."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
     found = [path] if path.is_file() else labels_within(path)
@@ -22,7 +22,7 @@ def label_sets(path: Path) -> list[Path]:
 
 
 def read_labels(file: Path) -> list[LabelledImage]:
-    """The images of a COCO file, all of which must exist."""
+    """Read a COCO file, and raise InputError if any image that it lists is missing."""
     images = read_coco(file)
     if missing := [str(image.path) for image in images if not image.path.is_file()]:
         more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""

@@ -1,4 +1,4 @@
-"""The text of a label file."""
+"""Reading a label file as text."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ from corrfd.errors import InputError
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark. Any failure is an InputError."""
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -1,23 +1,40 @@
-"""The correlation filter designs of Teli's chapters 2 and 3, behind one interface.
+"""The nine correlation filter designs of Teli (2013), chapters 2 and 3, behind one function.
 
-Every training image has its target at the same place. A filter has the images' shape and is aligned with
-them: its product with an image, summed, is the correlation at the target. In the formulas, X holds the
-images and C is the power of the noise at each frequency.
+Every training image has its target at the same position. A filter has the images' shape and is aligned with
+them: multiplying it with an image and summing gives the correlation at the target.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from corrfd.correlation.fftw import transform
 from corrfd.errors import InputError
 
+_NOISE_CORNER = 0.1  # in cycles per pixel. Above it, misalignment is stronger than white noise.
+
 
 def preprocess(patch: np.ndarray) -> np.ndarray:
-    """Section 3.2.1: the logarithm of grey values, with zero mean and unit norm, under a cosine window."""
+    """Prepare a patch for training a filter or for being correlated with one (Teli, section 3.2.1).
+
+    Parameters
+    ----------
+    patch : (H, W) array
+        Grey values from 0, such as uint8.
+
+    Returns
+    -------
+    (H, W) float32 array
+        The logarithm of the values, with zero mean and unit norm, under a cosine window.
+        A flat patch gives zeros.
+
+    Examples
+    --------
+    >>> patch = np.arange(64).reshape(8, 8)
+    >>> np.allclose(preprocess(patch), preprocess(2 * patch + 1), atol=1e-6)  # brighter light
+    True
+    """
     values = np.log1p(patch, dtype=np.float32)
     values -= values.mean(dtype=np.float64)
     norm = np.linalg.norm(values)
@@ -28,6 +45,7 @@ def preprocess(patch: np.ndarray) -> np.ndarray:
 
 
 def to_spectrum(image: np.ndarray) -> np.ndarray:
+    """The Fourier transform of a real image, laid out as by `numpy.fft.rfft2`."""
     plan = transform(image.shape)
     plan.space[:] = image
     plan.forward()
@@ -35,6 +53,7 @@ def to_spectrum(image: np.ndarray) -> np.ndarray:
 
 
 def to_image(spectrum: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The inverse of `to_spectrum`, for an image of this shape."""
     plan = transform(shape)
     plan.spectrum[:] = spectrum
     plan.inverse()
@@ -42,72 +61,94 @@ def to_image(spectrum: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def correlate(image: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """Equation 3.1: the circular correlation of two arrays of one shape, with no shift in the middle."""
+    """Correlate an image with a filter, wrapping around at the edges (Teli, equation 3.1).
+
+    Parameters
+    ----------
+    image : (H, W) array
+        A patch from `preprocess`.
+    taps : (H, W) array
+        A filter from `design_filter`.
+
+    Returns
+    -------
+    (H, W) float32 array
+        The correlation surface. It peaks at (H // 2, W // 2) if the target has not moved.
+
+    Examples
+    --------
+    >>> patch = preprocess(np.random.default_rng(0).uniform(0, 255, (32, 32)))
+    >>> surface = correlate(np.roll(patch, 3, axis=1), design_filter("mosse", [patch]))
+    >>> divmod(int(surface.argmax()), 32)
+    (16, 19)
+    """
     return np.fft.fftshift(to_image(to_spectrum(image) * to_spectrum(taps).conj(), image.shape))
 
 
-def _squared_frequencies(shape: tuple[int, ...]) -> np.ndarray:
-    return np.fft.fftfreq(shape[0])[:, None] ** 2 + np.fft.rfftfreq(shape[1]) ** 2
-
-
 def noise_power(shape: tuple[int, ...]) -> np.ndarray:
-    """C, with a mean of 1: white noise, and the error of a small misalignment, which grows with frequency.
+    """The noise's power at each frequency, with a mean of 1. It is C in Teli, section 2.3.
 
-    For white noise alone, MVSDF would be SDF.
+    With white noise alone, MVSDF would equal SDF. So the error from a small misalignment is added, which
+    grows with frequency.
     """
-    power = 1 + _squared_frequencies(shape) / 0.1**2
+    squared_frequency = np.fft.fftfreq(shape[0])[:, None] ** 2 + np.fft.rfftfreq(shape[1]) ** 2
+    power = 1 + squared_frequency / _NOISE_CORNER**2
     return power / power.mean()
 
 
-@dataclass
-class _Problem:
-    images: np.ndarray
-    sigma: float
-    regulariser: float
-    alpha: float
+class _FilterDesigner:
+    """The spectral statistics of some training images, with a method for each design that they give."""
 
-    def __post_init__(self) -> None:
-        self.shape = self.images.shape[1:]
-        self.spectra = np.array([to_spectrum(image) for image in self.images])
+    def __init__(self, images: np.ndarray, sigma: float, regulariser: float, alpha: float) -> None:
+        self.images, self.shape = images, images.shape[1:]
+        self.regulariser, self.alpha = regulariser, alpha
+        self.spectra = np.array([to_spectrum(image) for image in images])
         self.mean = self.spectra.mean(axis=0)
-        self.power = sum(np.abs(spectrum) ** 2 for spectrum in self.spectra) / len(self.spectra)
-        self.level = max(float(np.mean(self.power)), 1e-12)
-        self.floor = self.regulariser * self.level
-        self.noise = noise_power(self.shape) * self.level
-
-    @cached_property
-    def peak(self) -> np.ndarray:
-        """G, the spectrum of the desired output."""
+        self.power = sum(np.abs(spectrum) ** 2 for spectrum in self.spectra) / len(images)  # Teli's D
+        self.mean_power = max(float(np.mean(self.power)), 1e-12)
+        self.floor = regulariser * self.mean_power  # keeps denominators away from zero
+        self.noise = noise_power(self.shape) * self.mean_power
+        # The desired output is a Gaussian peak (Teli, equation 3.2). This is its spectrum, G.
         y, x = (np.fft.fftfreq(side, 1 / side) for side in self.shape)
-        return to_spectrum(np.exp(-(y[:, None] ** 2 + x**2) / self.sigma**2)).real
-
-    def taps(self, spectrum: np.ndarray) -> np.ndarray:
-        return to_image(spectrum, self.shape)
+        self.desired = to_spectrum(np.exp(-(y[:, None] ** 2 + x**2) / sigma**2)).real
 
     def constrained(self, cost: np.ndarray | float) -> np.ndarray:
-        """T⁻¹X (X⁺T⁻¹X)⁻¹ u: the filter that gives 1 on every image for the least h⁺Th."""
-        inverse = 1 / (cost + 1e-6 * self.level)
-        shaped = np.array([self.taps(spectrum * inverse).ravel() for spectrum in self.spectra], np.float64)
-        products = self.images.reshape(shaped.shape) @ shaped.T
-        # Least squares, since repeated images make the matrix singular.
+        """The filter that gives 1 on every image at the least cost h⁺Th, where `cost` is T's diagonal.
+
+        It is h = T⁻¹X (X⁺T⁻¹X)⁻¹ u, where X holds the images (Teli, equation 2.18).
+        """
+        inverse = 1 / (cost + 1e-6 * self.mean_power)
+        basis = np.array([to_image(x * inverse, self.shape).ravel() for x in self.spectra], np.float64)
+        products = self.images.reshape(basis.shape) @ basis.T
+        # Repeated images make the matrix singular, so it is solved by least squares.
         weights = np.linalg.lstsq(products, np.ones(len(products)), rcond=1e-6)[0]
-        return (weights @ shaped).reshape(self.shape).astype(np.float32)
+        return (weights @ basis).reshape(self.shape).astype(np.float32)
 
-    def mean_exact_filter(self) -> np.ndarray:
+    def otf(self) -> np.ndarray:
+        """Teli, equation 2.18, with T = αD + √(1 - α²) C. His text misprints C under the root."""
+        return self.constrained(self.alpha * self.power + math.sqrt(1 - self.alpha**2) * self.noise)
+
+    def mach(self) -> np.ndarray:
+        """Teli, equation 2.25, with noise added to the images' variance."""
+        variance = self.power - np.abs(self.mean) ** 2
+        return to_image(self.mean / (variance + self.regulariser * self.noise), self.shape)
+
+    def asef(self) -> np.ndarray:
+        """The mean of each image's exact filter (Teli, section 3.1 and equation 3.3)."""
         exact = (spectrum / (np.abs(spectrum) ** 2 + self.floor) for spectrum in self.spectra)
-        return self.taps(self.peak * sum(exact) / len(self.spectra))
+        return to_image(self.desired * sum(exact) / len(self.spectra), self.shape)
 
 
-_DESIGNS: dict[str, Callable[[_Problem], np.ndarray]] = {
-    "matched": lambda p: p.images.mean(axis=0),
-    "sdf": lambda p: p.constrained(p.level),
-    "mvsdf": lambda p: p.constrained(p.noise),
-    "mace": lambda p: p.constrained(p.power),
-    "otf": lambda p: p.constrained(p.alpha * p.power + math.sqrt(1 - p.alpha**2) * p.noise),
-    "umace": lambda p: p.taps(p.mean / (p.power + p.floor)),
-    "mach": lambda p: p.taps(p.mean / (p.power - np.abs(p.mean) ** 2 + p.regulariser * p.noise)),
-    "asef": _Problem.mean_exact_filter,
-    "mosse": lambda p: p.taps(p.peak * p.mean / (p.power + p.floor)),
+_DESIGNS: dict[str, Callable[[_FilterDesigner], np.ndarray]] = {
+    "matched": lambda d: d.images.mean(axis=0),  # Teli, section 2.1
+    "sdf": lambda d: d.constrained(d.mean_power),  # Teli, equation 2.7
+    "mvsdf": lambda d: d.constrained(d.noise),  # Teli, equation 2.13
+    "mace": lambda d: d.constrained(d.power),  # Teli, equation 2.17
+    "otf": _FilterDesigner.otf,
+    "umace": lambda d: to_image(d.mean / (d.power + d.floor), d.shape),  # Teli, equation 2.26
+    "mach": _FilterDesigner.mach,
+    "asef": _FilterDesigner.asef,
+    "mosse": lambda d: to_image(d.desired * d.mean / (d.power + d.floor), d.shape),  # Teli, equation 3.7
 }
 DESIGNS = tuple(_DESIGNS)
 CONSTRAINED = ("sdf", "mvsdf", "mace", "otf")
@@ -115,7 +156,7 @@ CONSTRAINED = ("sdf", "mvsdf", "mace", "otf")
 
 
 def check_design(name: str) -> str:
-    """A design's name as `DESIGNS` spells it."""
+    """Return a design's name as `DESIGNS` spells it, or raise InputError if there is no such design."""
     if str(name).lower() not in _DESIGNS:
         raise InputError(f"design must be one of {', '.join(DESIGNS)}, not {name!r}")
     return name.lower()
@@ -124,10 +165,37 @@ def check_design(name: str) -> str:
 def design_filter(
     name: str, images: np.ndarray, *, sigma: float = 2.0, regulariser: float = 0.1, alpha: float = 0.9
 ) -> np.ndarray:
-    """The float32 (H, W) filter of one of `DESIGNS`, from (N, H, W) images that went through `preprocess`.
+    """Build a correlation filter from aligned views of one target (Teli, chapters 2 and 3).
 
-    ASEF and MOSSE aim at the output exp(-d² / sigma²), with d in pixels. They, UMACE and MACH add
-    `regulariser` times the mean power to their denominators. `alpha` takes OTF from MVSDF (0) to MACE (1).
+    Parameters
+    ----------
+    name : str
+        "matched", "sdf", "mvsdf", "mace", "otf", "umace", "mach", "asef" or "mosse", in any case.
+    images : (N, H, W) array-like
+        One or more patches from `preprocess`.
+    sigma : float, default 2.0
+        In pixels. ASEF and MOSSE aim at the output exp(-d² / sigma²) at a distance d from the target.
+    regulariser : float, default 0.1
+        ASEF, MOSSE, UMACE and MACH add this times the images' mean power to their denominators.
+    alpha : float, default 0.9
+        Takes OTF from MVSDF, at 0, to MACE, at 1.
+
+    Returns
+    -------
+    (H, W) float32 array
+        The filter's taps, for `correlate`.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, the images are not a finite stack, or a number is out of range.
+
+    Examples
+    --------
+    >>> patches = [preprocess(patch) for patch in np.random.default_rng(0).uniform(0, 255, (3, 32, 32))]
+    >>> taps = design_filter("mace", patches)
+    >>> [round(float(correlate(patch, taps)[16, 16]), 2) for patch in patches]
+    [1.0, 1.0, 1.0]
     """
     name, images = check_design(name), np.asarray(images, np.float32)
     if images.ndim != 3 or not images.size or not np.isfinite(images).all():
@@ -136,4 +204,4 @@ def design_filter(
         raise InputError(
             f"sigma and regulariser must be above 0, alpha from 0 to 1, not {sigma}, {regulariser}, {alpha}"
         )
-    return _DESIGNS[name](_Problem(images, sigma, regulariser, alpha))
+    return _DESIGNS[name](_FilterDesigner(images, sigma, regulariser, alpha))

@@ -94,3 +94,17 @@ def test_rules_come_from_info_and_not_from_the_folder_name(tmp_path, folder, inf
 def test_a_bad_rule_is_named(tmp_path, info):
     with pytest.raises(InputError, match=f"labels.json, info: {next(iter(info))} "):
         read_coco(saved(tmp_path, info=info))
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        ([1, 1.0, True, " 1 ", "1.0"], "1"),
+        (["East Asian", "East\xa0Asian ", "East Asian\0"], "East Asian"),
+        ([None, "", " "], ""),
+    ],
+)
+def test_a_category_reads_the_same_however_it_is_typed(tmp_path, values, text):
+    (image,) = read_coco(saved(tmp_path, annotations=[{**FACE, "group": value} for value in values]))
+    assert {image.category(index, "group") for index in range(len(values))} == {text}
+    assert (image.category(0, "person"), image.category(0, "absent")) == ("Ada", "")

@@ -40,6 +40,12 @@ def test_a_header_decides_the_order_of_columns(tmp_path):
     assert read_otb(path).tolist() == [[10, 20, 30, 40]]
 
 
+def test_an_empty_column_is_dropped_where_that_is_unambiguous(tmp_path):
+    assert read_otb(saved(tmp_path, "11,21,,30,40")).tolist() == [[10, 20, 30, 40]]
+    for text in ("frame,id,,x,y,w,h,conf\n1,1,,11,21,30,40,1", ",1,1,11,21,30,40,1,,1"):
+        assert read_mot(saved(tmp_path, text)).boxes.tolist() == [[10, 20, 30, 40]]
+
+
 def test_a_frame_without_the_target_keeps_its_row(tmp_path):
     boxes = read_otb(saved(tmp_path, "NaN,NaN,NaN,NaN\n1,1,5,5\n0,0,0,0\n"))
     assert np.isnan(boxes).all(axis=1).tolist() == [True, False, True]
@@ -66,6 +72,8 @@ def test_mot_rows_are_sorted_and_count_from_zero(tmp_path):
         (read_otb, "x1,y1,x2,y2\n1,2,3,4\n", "corners"),
         (read_otb, "1,2,3,4".encode("utf-16"), "save it as UTF-8"),
         (read_mot, "1,1,,1,5,5\n2,1,1,1,5,5\n", "line 1: x must be a number, not ''"),
+        (read_mot, "1,1,,1,5,5,1,1,1\n", "line 1: an empty column may be a missing value"),
+        (read_mot, "1,1,1,1,5,5,,0,1\n", "line 1: an empty column may be a missing value"),
         (read_mot, "0,1,1,1,5,5\n", "line 1: MOTChallenge frames count from 1"),
         (read_mot, "1,1,1,1,5,5\n\n1.5,1,1,1,5,5\n", "line 3: frame and id must be whole"),
         (read_mot, "1,1,1,1,-5,5\n", "cannot be negative"),

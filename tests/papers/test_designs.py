@@ -121,12 +121,12 @@ def test_comparison_finds_a_planted_shift_with_every_design(demo):
     grey, (box, *_) = demo
     rng = np.random.default_rng(0)
     frames = [cv2.add(grey, rng.integers(0, 12, grey.shape, np.uint8)) for _ in range(5)]
-    outcomes = {o.design: o for o in compare_designs(frames[1:], [box] * 4, frames[0], box.shifted(6, -8))}
-    assert tuple(outcomes) == DESIGNS
-    for outcome in outcomes.values():
-        assert outcome.peak == pytest.approx(box.centre, abs=0.04 * box.h)
-        assert outcome.error == pytest.approx(10, abs=0.04 * box.h)
-    assert outcomes["mosse"].psr > 2 * outcomes["matched"].psr
+    results = {o.design: o for o in compare_designs(frames[1:], [box] * 4, frames[0], box.shifted(6, -8))}
+    assert tuple(results) == DESIGNS
+    for result in results.values():
+        assert result.peak == pytest.approx(box.centre, abs=0.04 * box.h)
+        assert result.error == pytest.approx(10, abs=0.04 * box.h)
+    assert results["mosse"].psr > 2 * results["matched"].psr
 
 
 def test_comparison_needs_a_box_for_each_frame(demo):

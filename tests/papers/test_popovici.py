@@ -13,11 +13,10 @@ from corrfd.evaluation.examples import load_examples
 from corrfd.papers.alignment import face_at
 from corrfd.papers.popovici import gaussian, haar, training
 from corrfd.papers.popovici.boosting import GAUSSIAN, HAAR, boost, votes
-from corrfd.papers.popovici.cascade import Cascade
+from corrfd.papers.popovici.cascade import BoostedCascade
 from corrfd.papers.popovici.merging import merge
-from corrfd.papers.popovici.sampling import Bootstrap
+from corrfd.papers.popovici.sampling import NegativeMiner
 from corrfd.papers.popovici.window import COLUMNS, PIXELS, ROWS, normalise
-from corrfd.progress import no_progress
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -53,11 +52,11 @@ def test_the_scan_agrees_with_the_features_applied_to_each_window(seed, height, 
     rng = np.random.default_rng(seed)
     level = rng.integers(0, 256, (height, width), np.uint8)
     windows = normalise(sliding_window_view(level, (ROWS, COLUMNS)).reshape(-1, PIXELS))
-    cascade = Cascade()
+    cascade = BoostedCascade()
     for family, size, share in ((HAAR, 9, 0.95), (HAAR, 5, 0.9), (GAUSSIAN, 7, 0.97), (GAUSSIAN, 2, 0.99)):
         features, stumps = family.draw(size, rng), rng.normal(size=(size, 3)).astype(np.float32)
-        scores = cascade.extended(features, stumps, 0).stage_scores(windows)[:, -1]
-        cascade = cascade.extended(features, stumps, np.quantile(scores, share, method="lower") - 1e-3)
+        scores = cascade.with_stage(features, stumps, 0).stage_scores(windows)[:, -1]
+        cascade = cascade.with_stage(features, stumps, np.quantile(scores, share, method="lower") - 1e-3)
     scores = cascade.stage_scores(windows)
     passed = np.cumprod(scores >= cascade.thresholds, axis=1).sum(axis=1)
     last = scores[np.arange(len(scores)), np.minimum(passed, 3)]
@@ -94,16 +93,16 @@ def test_asymmetry_trades_misses_for_false_alarms(overlapping_classes):
 
 def test_overlapping_hits_are_averaged_and_others_kept_apart():
     hits = np.array([[50, 50, 10], [52, 51, 12], [90, 50, 10.0]])
-    places, evidence = merge(hits, np.array([1, 3, 2.0]))
-    assert places == pytest.approx(np.array([[51.5, 50.75, 11.5], [90, 50, 10]]))
+    averages, evidence = merge(hits, np.array([1, 3, 2.0]))
+    assert averages == pytest.approx(np.array([[51.5, 50.75, 11.5], [90, 50, 10]]))
     assert evidence == pytest.approx([4, 2])
 
 
-def test_bootstrapped_windows_are_those_that_the_cascade_accepts(cartoons):
-    bootstrap = Bootstrap(load_examples([cartoons], no_progress), np.random.default_rng(0))
+def test_mined_windows_are_those_that_the_cascade_accepts(cartoons):
+    miner = NegativeMiner(load_examples([cartoons]), np.random.default_rng(0))
     for stages in (0, 3):
-        cascade = load_model("popovici").cascade.first(stages)
-        windows = bootstrap.accepted_by(cascade, 200)
+        cascade = load_model("popovici").cascade.first_stages(stages)
+        windows = miner.accepted_by(cascade, 200)
         assert len(windows) >= 200
     assert (cascade.stage_scores(normalise(windows)) >= cascade.thresholds).all()
 
@@ -131,5 +130,5 @@ def test_the_shipped_cascade_is_5hf_12gf():
 
 
 def test_it_reaches_the_papers_rate_on_cmu_mit(data):
-    detector, examples = Detector("popovici", 20, 0), load_examples([data / "test/cmu-mit"], no_progress)
+    detector, examples = Detector("popovici", 20, 0), load_examples([data / "test/cmu-mit"])
     assert score_detections((e.labels, e.grey, detector.detect(e.grey)) for e in examples).recall(50) >= 0.917

@@ -11,7 +11,7 @@ from corrfd.errors import InputError
 from corrfd.labels import read_coco
 from corrfd.papers.alignment import face_at
 from corrfd.papers.designs import DESIGNS
-from corrfd.papers.teli import methods, spectra
+from corrfd.papers.teli import correlation, methods
 from corrfd.papers.teli.bank import TEMPLATE
 from corrfd.papers.teli.training import train_bank
 from corrfd.sources import read_image
@@ -30,29 +30,29 @@ def test_the_bank_has_13_sizes_and_3_poses(bank):
 def test_ncc_agrees_with_template_matching(bank, clutter, monkeypatch):
     monkeypatch.setattr(methods, "ENERGY_FLOOR", 1e-6)
     grey, member = clutter(np.random.default_rng(0), (120, 150)), bank[4]
-    up, down, left, right = member.reach(TEMPLATE)
+    up, down, left, right = member.margins(TEMPLATE)
     expected = cv2.matchTemplate(
-        np.log1p(grey, dtype=np.float32), member.sampled(TEMPLATE), cv2.TM_CCOEFF_NORMED
+        np.log1p(grey, dtype=np.float32), member.resampled(TEMPLATE), cv2.TM_CCOEFF_NORMED
     )
-    (candidate,) = methods.by_ncc(grey, [member])
-    assert candidate.surface[up:-down, left:-right] == pytest.approx(expected, abs=1e-3)
+    (peak,) = methods.peaks_by_ncc(grey, [member])
+    assert peak.surface[up:-down, left:-right] == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_whole_bank_shares_one_forward_transform(bank, monkeypatch):
-    grey, calls, forward = np.zeros((250, 250), np.uint8), [], spectra.to_spectrum
-    methods.by_psr(grey, bank)  # the filters' own spectra are kept
-    monkeypatch.setattr(spectra, "to_spectrum", lambda image: calls.append(image) or forward(image))
-    assert len(methods.by_psr(grey, bank)) == 39
+    grey, calls, forward = np.zeros((250, 250), np.uint8), [], correlation.to_spectrum
+    methods.peaks_by_psr(grey, bank)  # the filters' own spectra are kept
+    monkeypatch.setattr(correlation, "to_spectrum", lambda image: calls.append(image) or forward(image))
+    assert len(methods.peaks_by_psr(grey, bank)) == 39
     assert len(calls) == 1
 
 
 def test_blocks_give_the_surfaces_of_one_transform(bank, clutter, monkeypatch):
     picture = clutter(np.random.default_rng(0), (250, 700)).astype(np.float32) - 110
     filters = bank[1], bank[19]
-    whole = spectra.correlate_bank(picture, filters, TEMPLATE)
-    monkeypatch.setattr(spectra, "_SIDES", (256, 384))
+    whole = correlation.correlate_bank(picture, filters, TEMPLATE)
+    monkeypatch.setattr(correlation, "_TRANSFORM_SIDES", (256, 384))
     for member, one, joined in zip(
-        filters, whole, spectra.correlate_bank(picture, filters, TEMPLATE), strict=True
+        filters, whole, correlation.correlate_bank(picture, filters, TEMPLATE), strict=True
     ):
         inner = np.s_[:, 100 // member.stride : -100 // member.stride]
         assert np.abs(one - joined)[inner].max() < 0.01 * np.abs(one).max()

@@ -1,4 +1,4 @@
-"""A cascade of boosted stages (section 2.4): first those on Haar features, then those on Gaussian filters."""
+"""A cascade of boosted stages (Popovici, section 2.4). Haar stages come first, then Gaussian ones."""
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -15,24 +15,28 @@ from corrfd.papers.popovici.scanning import scan
 from corrfd.papers.popovici.window import COLUMNS, ROWS
 
 MAX_STAGES, MAX_FEATURES = 100, 20_000
-FIRST_STAGES = 5
-"""The stages that propose windows, as a filter bank would. The others verify them."""
+PROPOSAL_STAGES = 5
+"""This many stages propose windows, as a filter bank would. `verify=False` skips the others."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cascade:
-    """A window's score is the sum of all votes so far, and must reach each stage's threshold in turn."""
+class BoostedCascade:
+    """The features, stumps and thresholds of all stages. An empty cascade accepts everything.
+
+    A window's score is the sum of all votes so far, and must reach each stage's threshold in turn.
+    The names of the fields are also those of the arrays in a model file.
+    """
 
     haar: np.ndarray = field(default_factory=lambda: np.empty((0, 5), np.int16))
     gaussian: np.ndarray = field(default_factory=lambda: np.empty((0, 6), np.float32))
     stumps: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.float32))
-    """One for each Haar feature, then one for each Gaussian filter."""
+    """One stump for each Haar feature, and then one for each Gaussian filter."""
     ends: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """How many stumps have voted by the end of each stage."""
     thresholds: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
 
     def __post_init__(self) -> None:
-        # The scan indexes with these and checks no bounds.
+        # The compiled scan uses these arrays as indices and checks no bounds, so they are checked here.
         haar.check(self.haar)
         gaussian.check(self.gaussian)
         count = len(self.haar) + len(self.gaussian)
@@ -54,6 +58,7 @@ class Cascade:
         return len(self.ends)
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """The fields by name, as they are saved."""
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @cached_property
@@ -63,6 +68,7 @@ class Cascade:
 
     @cached_property
     def names(self) -> list[str]:
+        """A title for each stage, such as "1 Haar"."""
         return [
             f"{number} {'Haar' if end <= len(self.haar) else 'Gaussian'}"
             for number, end in enumerate(self.ends, 1)
@@ -72,31 +78,32 @@ class Cascade:
         """Which kernels and stumps belong to a stage."""
         return slice(self.ends[index - 1] if index else 0, self.ends[index])
 
-    def first(self, stages: int) -> "Cascade":
-        """The cascade of the leading stages."""
+    def first_stages(self, stages: int) -> "BoostedCascade":
+        """A cascade of this one's leading stages."""
         count = self.ends[:stages].max(initial=0)
         filters = self.gaussian[: max(count - len(self.haar), 0)]
-        return Cascade(
+        return BoostedCascade(
             self.haar[:count], filters, self.stumps[:count], self.ends[:stages], self.thresholds[:stages]
         )
 
-    def extended(self, features: np.ndarray, stumps: np.ndarray, threshold: float) -> "Cascade":
-        """This cascade and one more stage."""
+    def with_stage(self, features: np.ndarray, stumps: np.ndarray, threshold: float) -> "BoostedCascade":
+        """A copy of this cascade with one more stage."""
         kind = "haar" if features.shape[1] == self.haar.shape[1] else "gaussian"
         parts = self.arrays()
         added: dict[str, Any] = {kind: features, "stumps": stumps, "ends": [len(self.stumps) + len(stumps)]}
         for name, rows in (added | {"thresholds": [threshold]}).items():
             parts[name] = np.concatenate([parts[name], rows], dtype=parts[name].dtype)
-        return Cascade(**parts)
+        return BoostedCascade(**parts)
 
     def stage_scores(self, windows: np.ndarray) -> np.ndarray:
-        """(N, stages): the score of normalised windows after each stage, whether they get there or not."""
+        """Each normalised window's score after each stage, as (N, stages), even if it fails earlier."""
         return votes(windows, self.kernels, self.stumps).cumsum(axis=1)[:, self.ends - 1]
 
     @cached_property
-    def _tables(self) -> tuple[np.ndarray, ...]:
+    def _scan_tables(self) -> tuple[np.ndarray, ...]:
+        """The arguments of `scanning.scan` that describe the cascade, aligned to cache lines."""
         rows, columns, weights = haar.corners(self.haar)
-        # A kernel without a mean ignores the window's, so the scan need not subtract that.
+        # A filter with zero mean ignores the window's mean, so the scan need not subtract it.
         filters = self.kernels[len(self.haar) :]
         filters = filters - filters.mean(axis=1, keepdims=True)
         filters = np.pad(filters.reshape(-1, ROWS, COLUMNS), ((0, 3), (0, 0), (0, LANES - COLUMNS)))
@@ -105,7 +112,9 @@ class Cascade:
         return tuple(byte_align(np.array(table, order="C"), 64) for table in tables)
 
     def scan(self, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Slide over a uint8 picture. Gives each window's count of passed stages, and its last score."""
+        """Scan a uint8 picture. Returns each window's count of passed stages, and its last score."""
         if level.shape[0] < ROWS or level.shape[1] < COLUMNS:
             raise ValueError(f"a picture of shape {level.shape} is smaller than the window")
-        return scan(cv2.copyMakeBorder(level, 0, 0, 0, LANES - COLUMNS, cv2.BORDER_CONSTANT), *self._tables)
+        return scan(
+            cv2.copyMakeBorder(level, 0, 0, 0, LANES - COLUMNS, cv2.BORDER_CONSTANT), *self._scan_tables
+        )

@@ -1,5 +1,6 @@
 """Haar-like features: sums of adjacent rectangles with opposite signs, read from an integral image.
 
+They are the features of Viola and Jones, which Popovici's section 2.3 compares with Gaussian filters.
 A feature is five integers: its pattern, its corner x, y in the window, and the width and height of one cell.
 """
 
@@ -15,7 +16,7 @@ CORNERS = 9
 
 
 def _corner_table() -> np.ndarray:
-    """(patterns, CORNERS, 3): the row and column of each corner, counted in cells, and its weight."""
+    """For each pattern, the row and column of each corner, counted in cells, and its weight."""
     table = np.zeros((len(PATTERNS), CORNERS, 3), np.int64)
     for entry, cells in zip(table, PATTERNS, strict=True):
         weights = np.diff(np.diff(np.pad(cells, 1), axis=0), axis=1)
@@ -23,7 +24,7 @@ def _corner_table() -> np.ndarray:
     return table
 
 
-_TABLE = _corner_table()
+_CORNER_TABLE = _corner_table()
 
 
 def every_feature() -> np.ndarray:
@@ -37,9 +38,9 @@ def every_feature() -> np.ndarray:
 
 
 def corners(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows, columns and weights, each (N, CORNERS), of what features read in the integral image."""
+    """The rows, columns and weights, each (N, CORNERS), of the integral-image values that features read."""
     pattern, x, y, w, h = features.astype(np.int64).T[:, :, None]
-    table = _TABLE[pattern[:, 0]]
+    table = _CORNER_TABLE[pattern[:, 0]]
     return y + h * table[..., 0], x + w * table[..., 1], table[..., 2]
 
 
@@ -48,7 +49,7 @@ def check(features: np.ndarray) -> None:
     if features.dtype != np.int16 or features.shape[1:] != (5,):
         raise ValueError("its Haar features are not rows of five 16-bit integers")
     if (features < (0, 0, 0, 1, 1)).any() or (features[:, 0] >= len(PATTERNS)).any():
-        raise ValueError("a Haar feature has no such pattern, place or size")
+        raise ValueError("a Haar feature has no such pattern, position or size")
     rows, columns, _ = corners(features)
     if (rows > ROWS).any() or (columns > COLUMNS).any():
         raise ValueError("a Haar feature leaves the window")

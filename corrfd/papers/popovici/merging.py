@@ -1,51 +1,54 @@
-"""One face from the many windows that accept it."""
+"""Merging the many accepted windows on a face into one detection, by averaging (Popovici, section 3)."""
 
 import numpy as np
 
 from corrfd.kernels.jit import kernel
 
-_SAME_PLACE, _SAME_SIZE = 0.5, 1.5  # in eye distances, and as a ratio of them
-_COVERED = 1.0  # two faces cannot have their eyes closer than this many eye distances of the larger
+# Each pair is a greatest distance, in eye distances of the larger face, and a greatest ratio of sizes.
+_SAME_FACE = 0.5, 1.5  # Hits this close are averaged.
+_OVERLAPPING = 1.0, 3.0  # Of two averages this close, the weaker is dropped.
 
 
 def merge(hits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Average the (N, 3) hits that overlap, each x, y and eye distance, by their positive weights.
+    """Average overlapping hits by their positive weights. `hits` is (N, 3): x, y and eye distance.
 
-    Gives the averages and the sum of the weights in each, from the largest sum down.
+    Returns the averages and the sum of the weights in each, from the largest sum down.
     """
-    owners = _claim(hits, weights, _SAME_PLACE, _SAME_SIZE)
-    leaders, group = np.unique(owners, return_inverse=True)
+    leaders, group = np.unique(_cluster(hits, weights, *_SAME_FACE), return_inverse=True)
     totals = np.bincount(group, weights, len(leaders))
     means = np.column_stack([np.bincount(group, weights * part, len(leaders)) / totals for part in hits.T])
-    kept = np.unique(_claim(means, totals, _COVERED, 3.0))
+    kept = np.unique(_cluster(means, totals, *_OVERLAPPING))
     kept = kept[np.argsort(-totals[kept], kind="stable")]
     return means[kept], totals[kept]
 
 
 @kernel
-def _claim_in_order(hits: np.ndarray, order: np.ndarray, reach: float, ratio: float) -> np.ndarray:
-    """`_claim` for hits that are sorted by y."""
-    owners = np.full(len(hits), -1)
+def _cluster_sorted(hits: np.ndarray, order: np.ndarray, radius: float, ratio: float) -> np.ndarray:
+    """The loop of `_cluster`. The hits are sorted by y, so a leader looks only at those in nearby rows."""
+    leader_of = np.full(len(hits), -1)
     for leader in order:
-        if owners[leader] >= 0:
+        if leader_of[leader] >= 0:
             continue
         x, y, size = hits[leader, 0], hits[leader, 1], hits[leader, 2]
-        owners[leader] = leader
+        leader_of[leader] = leader
         for step in (-1, 1):
             other = leader + step
-            while 0 <= other < len(hits) and abs(hits[other, 1] - y) <= reach * ratio * size:
+            while 0 <= other < len(hits) and abs(hits[other, 1] - y) <= radius * ratio * size:
                 larger, smaller = max(size, hits[other, 2]), min(size, hits[other, 2])
                 distance = max(abs(hits[other, 0] - x), abs(hits[other, 1] - y))
-                if owners[other] < 0 and distance <= reach * larger and larger <= ratio * smaller:
-                    owners[other] = leader
+                if leader_of[other] < 0 and distance <= radius * larger and larger <= ratio * smaller:
+                    leader_of[other] = leader
                 other += step
-    return owners
+    return leader_of
 
 
-def _claim(hits: np.ndarray, weights: np.ndarray, reach: float, ratio: float) -> np.ndarray:
-    """Each hit's owner. By falling weight, a free hit claims the free ones near it in place and size."""
+def _cluster(hits: np.ndarray, weights: np.ndarray, radius: float, ratio: float) -> np.ndarray:
+    """Cluster hits greedily, and return the index of each one's leader.
+
+    By falling weight, each hit that has no leader yet becomes one, and takes the free hits that are close.
+    """
     by_row = np.argsort(hits[:, 1], kind="stable")
-    owners = np.empty(len(hits), np.intp)
+    leader_of = np.empty(len(hits), np.intp)
     order = np.argsort(-weights[by_row], kind="stable")
-    owners[by_row] = by_row[_claim_in_order(hits[by_row], order, reach, ratio)]
-    return owners
+    leader_of[by_row] = by_row[_cluster_sorted(hits[by_row], order, radius, ratio)]
+    return leader_of

@@ -1,4 +1,4 @@
-"""The 20×15 window, where a face lies in it, and the pyramid that it slides over."""
+"""The cascade's 20×15 window (Popovici, section 3.1), a face's position in it, and the image pyramid."""
 
 from collections.abc import Iterator
 
@@ -16,11 +16,11 @@ BETWEEN_EYES = 7.5 + 6.5j
 FACE_HEIGHT = FACE_BOX.h * EYE_DISTANCE
 LEVELS_PER_OCTAVE = 5
 NOISE_VARIANCE = 4.0
-"""Added to a window's variance, so that a flat one is not stretched into a pattern."""
+"""This is added to a window's variance, so that normalising does not stretch noise into a pattern."""
 
 
 def normalise(windows: np.ndarray) -> np.ndarray:
-    """(N, PIXELS) grey values as float32, each row less its mean and over its standard deviation."""
+    """Give each of (N, PIXELS) windows zero mean and about unit variance, as float32."""
     values = windows.astype(np.float32)
     values -= values.mean(axis=1, keepdims=True)
     values /= np.sqrt(np.einsum("ij,ij->i", values, values) / PIXELS + NOISE_VARIANCE)[:, None]
@@ -28,7 +28,7 @@ def normalise(windows: np.ndarray) -> np.ndarray:
 
 
 def pyramid(grey: np.ndarray, min_face: float) -> Iterator[np.ndarray]:
-    """Ever smaller copies of a picture. In the first, a face `min_face` pixels high fills the window."""
+    """Yield ever smaller copies of a picture. In the first, a face `min_face` high fills the window."""
     height, width = grey.shape
     octaves = Octaves(grey).pictures
     scale = FACE_HEIGHT / min_face
@@ -38,20 +38,23 @@ def pyramid(grey: np.ndarray, min_face: float) -> Iterator[np.ndarray]:
         scale /= 2 ** (1 / LEVELS_PER_OCTAVE)
 
 
-def place_faces(
+def faces_in_windows(
     corners: np.ndarray, level_shape: tuple[int, ...], frame_shape: tuple[int, ...]
 ) -> np.ndarray:
-    """The faces in windows with these (N, 2) rows and columns: (N, 3) x, y between the eyes, eye distance."""
+    """Convert windows of a pyramid level to faces in the frame.
+
+    `corners` is (N, 2): each window's top row and left column. The result is (N, 3): the x and y of the point
+    between the eyes, and the eye distance.
+    """
     down, across = frame_shape[0] / level_shape[0], frame_shape[1] / level_shape[1]
-    faces = np.empty((len(corners), 3))
-    faces[:, 0] = (corners[:, 1] + BETWEEN_EYES.real) * across
-    faces[:, 1] = (corners[:, 0] + BETWEEN_EYES.imag) * down
-    faces[:, 2] = EYE_DISTANCE * down
-    return faces
+    rows, columns = corners.T
+    x, y = (columns + BETWEEN_EYES.real) * across, (rows + BETWEEN_EYES.imag) * down
+    return np.column_stack([x, y, np.full(len(corners), EYE_DISTANCE * down)])
 
 
 def face_boxes(faces: np.ndarray) -> np.ndarray:
-    """The (N, 4) boxes of faces as `place_faces` gives them."""
-    boxes = faces[:, 2:] * np.array(FACE_BOX)
-    boxes[:, :2] += faces[:, :2]
+    """The (N, 4) boxes of faces as `faces_in_windows` gives them."""
+    between_eyes, eye_distances = np.hsplit(faces, [2])
+    boxes = eye_distances * np.array(FACE_BOX)
+    boxes[:, :2] += between_eyes
     return boxes

@@ -1,4 +1,4 @@
-"""Training a bank with any design."""
+"""Training Teli's bank from labelled images, with any of the filter designs (Teli, section 6.4)."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,44 +8,42 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.errors import InputError
 from corrfd.evaluation.examples import load_examples, set_aside
-from corrfd.features.patches import Octaves
-from corrfd.papers.alignment import Alignment, aligned_faces, cut
+from corrfd.papers.alignment import AlignedFace, Alignment, aligned_faces, cut_patch
 from corrfd.papers.designs import CONSTRAINED, check_design, design_filter, preprocess
-from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, SUPPORT, Filter
+from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, SUPPORT, GreyFilter
 from corrfd.papers.teli.methods import METHODS
 from corrfd.papers.teli.model import TeliModel
 from corrfd.progress import ProgressCallback, no_progress
 
-Sample = tuple[Octaves, Alignment]
-
-POSE_SPLIT = 12
-FEWEST_FACES = 5
+POSE_SPLIT = 12  # degrees of yaw between frontal and turned faces (Teli, section 6.3)
+MIN_FACES = 5
 _SIGMA, _REGULARISER = 0.07, 0.1  # at an eye distance of 1
-_SMALLEST_EYE_DISTANCE = 6
-_MOST_FACES, _MOST_CONSTRAINTS, _MOST_PIXELS = 4000, 100, 50_000_000  # for one filter
+_MIN_EYE_DISTANCE = 6
+_CALIBRATION_FACES = 200
+_MAX_FACES, _MAX_CONSTRAINTS, _MAX_PIXELS = 4000, 100, 50_000_000  # limits on the training set of one filter
 
 
 def train_filter(
-    samples: Sequence[Sample],
+    samples: Sequence[AlignedFace],
     eye_distance: float,
     design: str,
     *,
     sigma: float | None = None,
     regulariser: float | None = None,
 ) -> np.ndarray:
-    """The taps for faces rescaled to about `eye_distance` pixels.
+    """Train one filter's taps on faces that are rescaled to about `eye_distance` pixels between the eyes.
 
-    `sigma` and `regulariser` are `design_filter`'s. By default they follow the size, so that a filter passes
-    the same details of a face at every size.
+    `sigma` and `regulariser` go to `design_filter`. By default they grow with the size, so that a filter
+    passes the same details of a face at every size.
     """
     sigma = sigma or _SIGMA * eye_distance
     regulariser = regulariser or _REGULARISER * eye_distance**2
     side = 4 * round(eye_distance * SUPPORT.w / 4)
     unit = side / SUPPORT.w
-    count = min(_MOST_CONSTRAINTS if design in CONSTRAINED else _MOST_FACES, _MOST_PIXELS // side**2)
-    place = -complex(SUPPORT.x, SUPPORT.y) * unit
+    count = min(_MAX_CONSTRAINTS if design in CONSTRAINED else _MAX_FACES, _MAX_PIXELS // side**2)
+    anchor = -complex(SUPPORT.x, SUPPORT.y) * unit
     patches = [
-        preprocess(cut(octaves, face.between_eyes, face.axis / unit, (side, side), place))
+        preprocess(cut_patch(octaves, face.between_eyes, face.eye_vector / unit, (side, side), anchor))
         for octaves, face in samples[:count]
     ]
     taps = design_filter(design, np.array(patches), sigma=sigma, regulariser=regulariser)
@@ -53,51 +51,58 @@ def train_filter(
 
 
 def fit_box(faces: Sequence[Alignment]) -> Box:
-    """The median box, in eye distances from the point between the eyes."""
-    boxes = [np.divide(f.box.shifted(-f.between_eyes.real, -f.between_eyes.imag), abs(f.axis)) for f in faces]
+    """The median box of some faces, in eye distances from the point between the eyes."""
+    boxes = [
+        np.divide(f.box.shifted(-f.between_eyes.real, -f.between_eyes.imag), abs(f.eye_vector)) for f in faces
+    ]
     return Box(*np.median(boxes, axis=0).tolist())
 
 
 def pose_of(face: Alignment) -> str:
+    """Which of `POSES` a face has. An unknown yaw counts as frontal."""
     return POSES[1 + (face.yaw > POSE_SPLIT) - (face.yaw < -POSE_SPLIT)]
 
 
-def _train_filters(samples: Sequence[Sample], design: str, progress: ProgressCallback) -> list[Filter]:
-    """A filter for each size and pose, by size. A pose with too few faces is left out.
+def _train_filters(
+    samples: Sequence[AlignedFace], design: str, progress: ProgressCallback
+) -> list[GreyFilter]:
+    """Train a filter for each size and pose, sorted by size. A pose with too few faces is left out.
 
-    Sizes above the median face's get the filter of that size, enlarged.
+    Sizes above that of the median face reuse its filter, enlarged.
     """
     by_pose = {pose: [sample for sample in samples if pose_of(sample[1]) == pose] for pose in POSES}
-    by_pose = {pose: posed for pose, posed in by_pose.items() if len(posed) >= FEWEST_FACES}
+    by_pose = {pose: posed for pose, posed in by_pose.items() if len(posed) >= MIN_FACES}
     if not by_pose:
         raise InputError(
-            f"too few faces: a bank needs {FEWEST_FACES} of one pose, and there are {len(samples)} in all"
+            f"too few faces: a bank needs {MIN_FACES} of one pose, and there are {len(samples)} in all"
         )
-    largest = max(round(float(np.median([abs(face.axis) for _, face in samples]))), 4)
+    largest = max(round(float(np.median([abs(face.eye_vector) for _, face in samples]))), 4)
     boxes = {pose: fit_box([face for _, face in posed]) for pose, posed in by_pose.items()}
     taps: dict[tuple[float, str], np.ndarray] = {}
-    filters: list[Filter] = []
+    filters: list[GreyFilter] = []
     for eye_distance in EYE_DISTANCES:
         size = min(eye_distance, largest)
         for pose, posed in by_pose.items():
             progress("training filters", len(filters), len(EYE_DISTANCES) * len(by_pose))
             if (size, pose) not in taps:
-                sharp = [sample for sample in posed if abs(sample[1].axis) >= 0.9 * size]
-                taps[size, pose] = train_filter(sharp if len(sharp) >= FEWEST_FACES else posed, size, design)
-            filters.append(Filter(taps[size, pose], eye_distance, pose, boxes[pose]))
+                large = [sample for sample in posed if abs(sample[1].eye_vector) >= 0.9 * size]
+                taps[size, pose] = train_filter(large if len(large) >= MIN_FACES else posed, size, design)
+            filters.append(GreyFilter(taps[size, pose], eye_distance, pose, boxes[pose]))
     progress("training filters", len(filters), len(filters))
     return filters
 
 
-def _even_merit(filters: Sequence[Filter], method: str, samples: Sequence[Sample]) -> float:
-    """The merit that nine faces in ten reach, each at its own size in the middle of a small picture."""
-    middling = [f for f in filters if f.eye_distance == EYE_DISTANCES[4]]
-    unit, side = middling[0].eye_distance, 224
-    merits = []
+def _half_score_strength(filters: Sequence[GreyFilter], method: str, samples: Sequence[AlignedFace]) -> float:
+    """The strength that nine faces in ten reach, when each is scaled to fit one filter in a small picture."""
+    one_size = [f for f in filters if f.eye_distance == EYE_DISTANCES[4]]
+    unit, side = one_size[0].eye_distance, 224
+    strengths = []
     for octaves, face in samples:
-        picture = cut(octaves, face.between_eyes, abs(face.axis) / unit, (side, side), (0.5 + 0.45j) * side)
-        merits.append(max(c.merit for c in METHODS[method](picture.astype(np.uint8), middling)))
-    return max(float(np.quantile(merits, 0.1)), 1e-6)
+        picture = cut_patch(
+            octaves, face.between_eyes, abs(face.eye_vector) / unit, (side, side), (0.5 + 0.45j) * side
+        )
+        strengths.append(max(c.strength for c in METHODS[method](picture.astype(np.uint8), one_size)))
+    return max(float(np.quantile(strengths, 0.1)), 1e-6)
 
 
 def train_bank(
@@ -113,7 +118,9 @@ def train_bank(
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     examples = [e for e in load_examples(paths, progress) if not set_aside(e.labels)]
-    samples = list(aligned_faces(examples, lambda face: abs(face.axis) >= _SMALLEST_EYE_DISTANCE))
+    samples = list(aligned_faces(examples, lambda face: abs(face.eye_vector) >= _MIN_EYE_DISTANCE))
     samples = [samples[n] for n in np.random.default_rng(seed).permutation(len(samples))]
     filters = _train_filters(samples, design, progress)
-    return TeliModel(tuple(filters), design, method, _even_merit(filters, method, samples[:200]))
+    return TeliModel(
+        tuple(filters), design, method, _half_score_strength(filters, method, samples[:_CALIBRATION_FACES])
+    )
