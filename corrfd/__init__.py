@@ -1,37 +1,19 @@
-"""A real-time face detector and tracker built on correlation filters."""
+"""A real-time face detector and tracker built on correlation filters.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+`Detector` finds the faces in an image, `FaceTracker` keeps their identities through a video, and `Tracker`
+follows any one object. `open_source` reads frames from a file, a camera or a stream.
 
-if TYPE_CHECKING:
-    from corrfd.boxes import Box as Box
-    from corrfd.detection.detector import Detector as Detector
-    from corrfd.detection.results import Face as Face
-    from corrfd.errors import CorrfdError as CorrfdError
-    from corrfd.settings import Settings as Settings
-    from corrfd.sources import open_source as open_source
-    from corrfd.tracking.face_tracker import FaceTracker as FaceTracker
-    from corrfd.tracking.tracker import Tracker as Tracker
+Examples
+--------
+>>> import corrfd
+>>> with corrfd.open_source("demo") as source:
+...     image = source.read(170).image
+>>> len(corrfd.Detector().detect(image))
+2
+"""
 
-# Names load on first use, so that `corrfd --help` does not wait for Numba and OpenCV.
-_HOMES = {
-    "Box": "boxes",
-    "CorrfdError": "errors",
-    "Detector": "detection.detector",
-    "Face": "detection.results",
-    "FaceTracker": "tracking.face_tracker",
-    "Settings": "settings",
-    "Tracker": "tracking.tracker",
-    "open_source": "sources",
-}
-__all__ = list(_HOMES)
+import lazy_loader
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'corrfd' has no attribute {name!r}")
-    return getattr(import_module(f"corrfd.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The public names are listed in __init__.pyi. Each is imported on first use, so that `corrfd --help` does
+# not wait for Numba and OpenCV.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

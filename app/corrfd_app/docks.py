@@ -1,4 +1,4 @@
-"""The panels around the video, and where they lie."""
+"""The panels around the video, and how they are arranged."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
@@ -7,11 +7,11 @@ from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.bank import BankPanel
-from corrfd_app.widgets.controls import Controls
+from corrfd_app.widgets.controls import ControlsPanel
 from corrfd_app.widgets.filters import FiltersPanel
-from corrfd_app.widgets.panel import Panel, close_button, label, scrolling
+from corrfd_app.widgets.panel import Panel, close_button, label, scroll_area
 from corrfd_app.widgets.relief import ReliefPanel
-from corrfd_app.widgets.timeline import Timeline
+from corrfd_app.widgets.timeline import TimelinePanel
 from corrfd_app.widgets.trackers import TrackersPanel
 from corrfd_app.widgets.why import WhyPanel
 
@@ -19,17 +19,22 @@ Area = Qt.DockWidgetArea
 
 
 class Docks:
+    """Creates the panels, and holds each in a dock widget that the user can move."""
+
     def __init__(self, window: QMainWindow, session: Session, display: Display, transport: Transport) -> None:
         self._window = window
         self._docks: dict[Panel, QDockWidget] = {}
-        self.controls = Controls(session, display)
-        self.timeline = Timeline(session, display, transport)
+        self.controls = ControlsPanel(session, display)
+        self.timeline = TimelinePanel(session, display, transport)
         self.trackers = TrackersPanel(session, display)
         self.bank = BankPanel(session, display)
         self.relief = ReliefPanel(session, display)
         self.filters = FiltersPanel(session, display)
         self.why = WhyPanel(session, display)
 
+    def arrange(self) -> None:
+        """Put the panels in their default positions. Call it once, when the window has its bars."""
+        window = self._window
         window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setDockNestingEnabled(True)
         controls = self._add("Controls", "Controls", self.controls, Area.LeftDockWidgetArea)
@@ -51,10 +56,10 @@ class Docks:
         window.resizeDocks(
             [controls, tabs[0]], [14 * line, max(22 * line, window.width() // 4)], Qt.Orientation.Horizontal
         )
-        self._default = window.saveState()
+        self._default_layout = window.saveState()
 
     def reveal(self, panel: Panel) -> None:
-        """The panels that share its place come back as tabs behind it."""
+        """Bring a panel to the front. The panels that share its position come back as tabs behind it."""
         dock = self._docks[panel]
         for each in (*self._window.tabifiedDockWidgets(dock), dock):
             each.show()
@@ -64,7 +69,7 @@ class Docks:
             self._window.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
 
     def toggle(self, panel: Panel) -> None:
-        """Bring a panel to the front, or put it away with the tabs behind it."""
+        """Bring a panel to the front or, if it is there, hide it and the tabs behind it."""
         dock = self._docks[panel]
         if not panel.on_screen:
             return self.reveal(panel)
@@ -72,16 +77,18 @@ class Docks:
             each.hide()
 
     def reset(self) -> None:
-        self._window.restoreState(self._default)
+        """Go back to the default arrangement."""
+        self._window.restoreState(self._default_layout)
 
     def hide_all(self) -> None:
+        """Hide every panel."""
         for dock in self._docks.values():
             dock.hide()
 
     def _add(self, title: str, caption: str, panel: Panel, area: Area) -> QDockWidget:
         dock = self._docks[panel] = QDockWidget(title, self._window)
         dock.setObjectName(title)
-        dock.setWidget(scrolling(panel) if panel.scrolls else panel)
+        dock.setWidget(scroll_area(panel) if panel.scrolls else panel)
         dock.setTitleBarWidget(_title_bar(dock, caption) if caption else QWidget())
         dock.visibilityChanged.connect(panel.set_on_screen)
         self._window.addDockWidget(area, dock)
@@ -89,7 +96,7 @@ class Docks:
 
 
 def _title_bar(dock: QDockWidget, caption: str) -> QWidget:
-    """It says what the panel shows, since the tab already has its name. Dragging it moves the panel."""
+    """A bar that says what a panel shows, since its tab already has the name. Dragging it moves the panel."""
     bar = QWidget()
     row = QHBoxLayout(bar)
     row.setContentsMargins(10, 2, 2, 0)

@@ -1,4 +1,4 @@
-"""Starting the application."""
+"""Starting the application, and ending it on a signal."""
 
 import gc
 import signal
@@ -14,35 +14,38 @@ if TYPE_CHECKING:
     from corrfd_app.window import Window
 
 _SWITCH_SECONDS = 0.001
-"""How long one of the engine's threads may keep Python's lock from the interface."""
+"""The longest time for which another thread may hold Python's global lock while the interface waits."""
 
 
 def run(
     source: str | None, settings: Settings, typed: Collection[str] = (), size: tuple[int, int] | None = None
 ) -> int:
-    """Show the window until it is closed, and give the exit status.
+    """Show the window until it is closed, and return the exit status.
 
-    `typed` names the fields of `settings` that the user gave. The others are as the window was left.
-    `size` is the width and height in pixels to ask of a camera.
+    `source` is what to open. None opens a camera, or else the demo. `typed` names the fields of `settings`
+    that the user gave; the others are as the window was left. `size` is the width and height in pixels to
+    ask of a camera.
     """
     check_system()
     from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtWidgets import QApplication
 
+    from corrfd.images import keep_freed_memory
     from corrfd_app.look.icons import application_icon
     from corrfd_app.models.preferences import Preferences
     from corrfd_app.window import Window
 
+    keep_freed_memory()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("corrfd")
     application.setWindowIcon(application_icon())
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "corrfd", "corrfd")
     preferences = Preferences(store)
     window = Window(preferences.settings(settings, typed), preferences)
-    keep_interface_prompt(window)
+    keep_interface_responsive(window)
 
     def interrupt(*_: object) -> None:
-        """Ctrl-C asks about drawn boxes as closing does. With a dialog open, it just ends."""
+        """Handle Ctrl-C: ask about drawn boxes as closing does, or just end if a dialog is open."""
         if application.activeModalWidget() or window.saving.may_leave():
             application.exit(INTERRUPTED)
 
@@ -56,16 +59,17 @@ def run(
         window.shut_down()
 
 
-def keep_interface_prompt(window: "Window") -> None:
+def keep_interface_responsive(window: "Window") -> None:
+    """Tune the whole process so that the engine's threads do not make the interface stutter."""
     import cv2
 
     sys.setswitchinterval(_SWITCH_SECONDS)
-    cv2.setNumThreads(1)  # its workers spin between calls, on cores that the window's own threads need
+    cv2.setNumThreads(1)  # OpenCV's workers spin between calls, on cores that the window's threads need.
 
-    def freeze() -> None:
-        """A full collection that walked all of Qt's and Numba's objects would stop every thread."""
-        if window.session.moment and window.session.moment.tracks:
-            window.session.ticked.disconnect(freeze)
+    def freeze_objects() -> None:
+        """Once the engine is loaded, hide its objects from the garbage collector, which stops all threads."""
+        if window.session.result and window.session.result.tracks:
+            window.session.ticked.disconnect(freeze_objects)
             gc.freeze()
 
-    window.session.ticked.connect(freeze)
+    window.session.ticked.connect(freeze_objects)

@@ -1,1 +1,1 @@
-"""What the actions do when they need dialogs."""
+"""What the actions do when they need more than one call to a model, such as a dialog."""

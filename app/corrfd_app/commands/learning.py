@@ -1,22 +1,23 @@
-"""Making new filters from the video: the papers' designs, and a model for one camera."""
+"""Commands that make new filters from the video: the papers' designs, and a model for one camera."""
 
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import sleep
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from corrfd.detection.model import SUFFIX
-from corrfd_app import engine
-from corrfd_app.commands.saving import Saving
+from corrfd.progress import ProgressCallback
+from corrfd_app.commands.saving import SaveCommands
 from corrfd_app.dialogs import questions
 from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.dialogs.questions import Button
-from corrfd_app.models.job import Job, Progress
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 
-_TRAIN = "Train for this camera"
+_TRAINING_TITLE = "Train for this camera"
 _ABOUT_TRAINING = (
     "This adapts the model to one fixed camera. It learns from the faces that it tracks with confidence "
     "and from the background, then reports before and after on frames that it did not train on.\n\n"
@@ -28,63 +29,61 @@ _FROM_RECORDING = (
 )
 
 
-class Learning:
-    def __init__(self, window: QWidget, session: Session, transport: Transport, saving: Saving) -> None:
-        self._window = window
-        self._session = session
-        self._saving = saving
-        self._transport = transport
+@dataclass
+class LearnCommands:
+    """Runs the comparison of filter designs, and training for a camera."""
+
+    _window: QWidget
+    _session: Session
+    _transport: Transport
+    _saving: SaveCommands
 
     def compare_designs(self, colour_map: str) -> None:
+        """Pause, and open the comparison of designs on the tracks of the current frame."""
         session, index = self._session, self._transport.position
-        self._transport.step(0)
+        self._transport.pause()
 
-        def wait_for_pause(progress: Progress) -> None:
-            while not (session.analysis and session.analysis.log.stop > index) and not session.desk.stopped:
-                progress(0, "Waiting for the analysis to reach this frame…")
+        def wait_for_analysis(progress: ProgressCallback) -> None:
+            while not (session.analysis and session.analysis.log.stop > index) and not session.state.finished:
+                progress("Waiting for the analysis to reach this frame…", 0, 0)
                 sleep(0.005)
 
-        if not run_job(self._window, "Comparing", Job(wait_for_pause)) or session.analysis is None:
+        if not run_job(self._window, "Comparing", wait_for_analysis) or session.analysis is None:
             return
         if not session.analysis.log.tracks_at(index):
-            return session.say(
-                "The designs are built from a track. Go to a frame that has one, or drag a box."
-            )
+            return session.notify("The designs are built from a track. Go to one, or drag a box.")
         dialog = DesignsDialog(self._window, session.analysis, index, colour_map)
         dialog.exec()
         dialog.deleteLater()
 
     def train(self) -> None:
+        """Train a model on the open video or on a recording, and offer to use it if it is better."""
         session, window = self._session, self._window
         assert session.request is not None
-        text = _ABOUT_TRAINING + (_FROM_RECORDING if session.live else _FROM_VIDEO)
-        if questions.ask(window, _TRAIN, text, Button.Ok | Button.Cancel) != Button.Ok:
+        text = _ABOUT_TRAINING + (_FROM_RECORDING if session.is_live else _FROM_VIDEO)
+        if questions.ask(window, _TRAINING_TITLE, text, Button.Ok | Button.Cancel) != Button.Ok:
             return
         spec = session.request.spec
-        if session.live:
+        if session.is_live:
             folder = str(self._saving.folder or "")
             spec = QFileDialog.getOpenFileName(window, "Choose a recording", folder)[0]
         if spec and (path := self._saving.ask_path("Save the new model", "-model", {SUFFIX: "corrfd model"})):
-            self._transport.step(0)
+            self._transport.pause()
             self._train_on(spec, path)
 
     def _train_on(self, spec: str, path: Path) -> None:
         settings, replaces = self._session.settings, path.exists()
 
-        def work(progress: Progress) -> tuple[str, bool]:
-            def report(description: str, done: float, total: float) -> None:
-                progress(done / total if total else 0, description)
+        def train(progress: ProgressCallback) -> tuple[str, bool]:
+            from corrfd.training.camera import train_for_camera
 
-            result = engine.train_for_camera(spec, path, settings, report=report, overwrite=replaces)
+            result = train_for_camera(spec, path, settings, report=progress, overwrite=replaces)
             return str(result), result.improved
 
-        job = Job(work)
-        if not run_job(self._window, "Training", job) or job.result is None:
-            return
-        text, improved = job.result
-        if not improved:
-            questions.ask(self._window, _TRAIN, text, Button.Close, table=True)
-            return
-        text += "\n\nUse the new model now?"
-        if questions.ask(self._window, _TRAIN, text, Button.Yes | Button.No, table=True) == Button.Yes:
-            self._session.configure(model=str(path))
+        if (job := run_job(self._window, "Training", train)) and job.result:
+            text, improved = job.result
+            show = partial(questions.ask, self._window, _TRAINING_TITLE, monospace=True)
+            if not improved:
+                show(text, Button.Close)
+            elif show(f"{text}\n\nUse the new model now?", Button.Yes | Button.No) == Button.Yes:
+                self._session.configure(model=str(path))

@@ -1,4 +1,4 @@
-"""Choosing what to open: files, folders, URLs, cameras, recent sources and saved analyses."""
+"""Commands that open things: files, folders, URLs, cameras, recent sources and saved analyses."""
 
 import os
 from collections.abc import Callable
@@ -14,14 +14,15 @@ from corrfd.errors import CorrfdError
 from corrfd.sources import Demo, is_url, list_cameras
 from corrfd.sources.urls import HIDDEN
 from corrfd_app.dialogs import questions
+from corrfd_app.models.open_request import OpenRequest
 from corrfd_app.models.preferences import Preferences
-from corrfd_app.models.session import Request, Session
+from corrfd_app.models.session import Session
 
 RESOLUTIONS = (None, (640, 480), (1280, 720), (1920, 1080))
 
 
-class Opening:
-    """`may_leave` is asked before anything replaces the source that is open."""
+class OpenCommands:
+    """Asks what to open, and opens it. A source is replaced only if `may_leave()` agrees."""
 
     def __init__(
         self, window: QWidget, session: Session, preferences: Preferences, may_leave: Callable[[], bool]
@@ -31,12 +32,11 @@ class Opening:
         self._preferences = preferences
         self._may_leave = may_leave
         self._resolution: tuple[int, int] | None = None
-        self.cameras = QMenu("Camera", window)
-        self.cameras.aboutToShow.connect(self._list_cameras)
-        self.recent = QMenu("Recent", window)
-        self.recent.aboutToShow.connect(self._list_recent)
-        session.opened.connect(self._remember)
-        session.saved.connect(preferences.add_recent)
+        self.camera_menu = QMenu("Camera", window)
+        self.camera_menu.aboutToShow.connect(self._fill_camera_menu)
+        self.recent_menu = QMenu("Recent", window)
+        self.recent_menu.aboutToShow.connect(self._fill_recent_menu)
+        session.opened.connect(self._add_to_recent)
 
     def start(self, spec: str | None, size: tuple[int, int] | None = None) -> None:
         """Open what the command line named, or else the first camera, or else the demo."""
@@ -44,48 +44,53 @@ class Opening:
         if spec is not None:
             self.open(spec)
         elif cameras := list_cameras():
-            self._session.open(Request(str(cameras[0].index), size, or_demo=True))
+            self._session.open(OpenRequest(str(cameras[0].index), size, fallback=OpenRequest(Demo.NAME)))
         else:
-            self._session.open(Request(Demo.NAME))
-            self._session.say(
+            self._session.open(OpenRequest(Demo.NAME))
+            self._session.notify(
                 "No camera was found, so this is the demo: a synthetic scene made from portraits."
             )
 
     def open(self, spec: str) -> None:
+        """Open a source, or a saved analysis together with its source."""
         try:
             is_analysis = spec.lower().endswith(SUFFIX) and not is_url(spec)
-            request = self._saved_request(spec) if is_analysis else Request(spec, self._resolution)
+            request = self._saved_request(spec) if is_analysis else OpenRequest(spec, self._resolution)
         except CorrfdError as error:
-            return self._session.complain(error)
+            return self._session.report_error(error)
         if request and self._may_leave():
             self._session.open(request)
 
     def choose_file(self) -> None:
+        """Ask for a video, an image or a saved analysis, and open it."""
         kinds = f"Videos, images and analyses (*);;Saved analyses (*{SUFFIX})"
-        if path := QFileDialog.getOpenFileName(self._window, "Open a file", self._folder(), kinds)[0]:
+        if path := QFileDialog.getOpenFileName(self._window, "Open a file", self._last_folder(), kinds)[0]:
             self.open(path)
 
     def choose_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self._window, "Open a folder of frames", self._folder()):
+        """Ask for a folder of frames, and open it."""
+        if path := QFileDialog.getExistingDirectory(self._window, "Open a folder", self._last_folder()):
             self.open(path)
 
     def choose_url(self, text: str = "") -> None:
-        if url := self._ask_url(
-            "The address of a stream or a video, such as rtsp://camera.local/stream", text
-        ):
+        """Ask for a URL, starting from `text`, and open it."""
+        prompt = "The address of a stream or a video, such as rtsp://camera.local/stream"
+        if url := self._ask_url(prompt, text):
             self.open(url)
 
     def choose_model(self) -> None:
+        """Ask for a model file, and detect with it."""
         kinds = f"corrfd models (*{model.SUFFIX})"
-        if path := QFileDialog.getOpenFileName(self._window, "Open a model", self._folder(), kinds)[0]:
+        if path := QFileDialog.getOpenFileName(self._window, "Open a model", self._last_folder(), kinds)[0]:
             self._session.configure(model=path)
 
     def _ask_url(self, prompt: str, text: str) -> str | None:
         if HIDDEN in text:
-            prompt += f"\nPasswords are not kept: type it in place of {HIDDEN}."
+            prompt += f"\nPasswords and parameters are not kept: type them in place of {HIDDEN}."
         return questions.ask_text(self._window, "Open a URL", prompt, text)
 
-    def _saved_request(self, path: str) -> Request | None:
+    def _saved_request(self, path: str) -> OpenRequest | None:
+        """Read a saved analysis and find its source, asking the user where needed. None if they cancel."""
         saved = load_analysis(path)
         spec: str | None = saved.source
         if saved.remote:
@@ -98,44 +103,44 @@ class Opening:
         elif saved.source != Demo.NAME and not os.path.exists(saved.source):
             title = f"Where is {Path(saved.source).name}? It is no longer at {Path(saved.source).parent}"
             spec = QFileDialog.getOpenFileName(self._window, title, str(Path(path).parent))[0]
-        return Request(spec, saved=saved, file=path) if spec else None
+        return OpenRequest(spec, saved=saved, saved_path=path) if spec else None
 
-    def _folder(self) -> str:
+    def _last_folder(self) -> str:
         files = (entry for entry in self._preferences.recent() if not is_url(entry))
         return os.path.dirname(next(files, ""))
 
-    def _remember(self) -> None:
+    def _add_to_recent(self) -> None:
         request = self._session.request
-        if request and (request.file or not (request.camera or request.spec == Demo.NAME)):
-            self._preferences.add_recent(request.file or request.spec)
+        if request and (request.saved_path or not (request.is_camera or request.is_demo)):
+            self._preferences.add_recent(request.saved_path or request.spec)
 
-    def _list_recent(self) -> None:
-        self.recent.clear()
+    def _fill_recent_menu(self) -> None:
+        self.recent_menu.clear()
         entries = self._preferences.recent()
         for entry in entries:
             needs_password = is_url(entry) and HIDDEN in entry
-            action = self.recent.addAction(entry.replace("&", "&&"))
+            action = self.recent_menu.addAction(entry.replace("&", "&&"))
             action.triggered.connect(partial(self.choose_url if needs_password else self.open, entry))
-        self.recent.addSeparator()
-        self.recent.addAction("Clear the list", self._preferences.clear_recent).setEnabled(bool(entries))
+        self.recent_menu.addSeparator()
+        self.recent_menu.addAction("Clear the list", self._preferences.clear_recent).setEnabled(bool(entries))
 
-    def _list_cameras(self) -> None:
-        self.cameras.clear()
+    def _fill_camera_menu(self) -> None:
+        self.camera_menu.clear()
         request, cameras = self._session.request, list_cameras()
         for index, name in cameras:
-            action = self.cameras.addAction(name.replace("&", "&&"), partial(self.open, str(index)))
+            action = self.camera_menu.addAction(name.replace("&", "&&"), partial(self.open, str(index)))
             action.setCheckable(True)
             action.setChecked(request is not None and request.spec == str(index))
         if not cameras:
-            self.cameras.addAction("No camera was found").setEnabled(False)
-        self.cameras.addSeparator()
+            self.camera_menu.addAction("No camera was found").setEnabled(False)
+        self.camera_menu.addSeparator()
         for size in RESOLUTIONS:
             text = "{}×{}".format(*size) if size else "The camera's own resolution"
-            action = self.cameras.addAction(text, partial(self._set_resolution, size))
+            action = self.camera_menu.addAction(text, partial(self._set_resolution, size))
             action.setCheckable(True)
             action.setChecked(size == self._resolution)
 
     def _set_resolution(self, size: tuple[int, int] | None) -> None:
         self._resolution, request = size, self._session.request
-        if request and request.camera:
-            self._session.open(replace(request, size=size, or_demo=False))
+        if request and request.is_camera:
+            self._session.open(replace(request, size=size, fallback=None))

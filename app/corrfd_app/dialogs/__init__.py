@@ -1,1 +1,1 @@
-"""Windows that open over the main one."""
+"""The dialogs that open over the main window."""

@@ -1,37 +1,39 @@
-"""The list of keys."""
+"""The dialog that lists the keys and the mouse gestures."""
 
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
 
-from corrfd_app.actions import GESTURES, MENUS, Action, key_text
+from corrfd_app.widgets.actions import Action, Menu
 from corrfd_app.widgets.panel import label
+from corrfd_app.widgets.video import GESTURES
 
 _COLUMNS = (("&Playback", "&Track"), ("&View", "Pa&nels"), ("&File", "Mouse", "&Help"))
 
 
 class KeysDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    """Lists the actions of some menus that have keys. It deletes itself when it is closed."""
+
+    def __init__(self, parent: QWidget, menus: Mapping[str, Menu]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys and mouse")
-        groups = {
-            title: {
-                key_text(each): each.text.rstrip("…")
-                for each in entries
-                if isinstance(each, Action) and each.keys
-            }
-            for title, entries in MENUS.items()
-        }
-        groups["Mouse"] = GESTURES
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         columns = QHBoxLayout()
         columns.setSpacing(28)
         for titles in _COLUMNS:
             form = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
             for title in titles:
                 form.addRow(label(title.replace("&", ""), "heading"))
-                for keys, text in groups[title].items():
-                    form.addRow(label(keys, "verdict"), label(text))
+                for keys, text in (GESTURES if title == "Mouse" else _keys_in(menus[title])).items():
+                    form.addRow(label(keys, "strong"), label(text))
             columns.addLayout(form)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         layout.addLayout(columns)
         layout.addWidget(buttons)
+
+
+def _keys_in(menu: Menu) -> dict[str, str]:
+    return {item.key_text: item.text.rstrip("…") for item in menu if isinstance(item, Action) and item.keys}

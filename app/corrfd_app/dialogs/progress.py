@@ -1,16 +1,20 @@
 """Waiting for a job, with its progress and a button that cancels it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QProgressBar, QVBoxLayout, QWidget
 
-from corrfd_app.models.job import Job
+from corrfd.progress import ProgressCallback
+from corrfd_app.models.job import Job, Result
 from corrfd_app.widgets.panel import label
 
-_QUICK = 0.03  # seconds within which a job needs no dialog
+_NO_DIALOG_SECONDS = 0.03
+"""A job that ends within this time gets no dialog."""
 
 
 class ProgressDialog(QDialog):
-    """It closes only once the job's thread has ended."""
+    """Shows a job's progress. It closes only once the job's thread has ended."""
 
     def __init__(self, parent: QWidget, title: str, job: Job) -> None:
         super().__init__(parent)
@@ -30,28 +34,33 @@ class ProgressDialog(QDialog):
         timer.start()
 
     def reject(self) -> None:
+        """Cancel the job, and stay open until it has ended."""
         self._job.cancel()
         self.buttons.setEnabled(False)
         self.text.setText("Cancelling…")
 
     def _refresh(self) -> None:
-        self.bar.setValue(round(1000 * self._job.fraction))
+        self.bar.setValue(round(1000 * self._job.fraction_done))
         if not self._job.is_alive():
             self.accept()
-        elif self._job.text and self.buttons.isEnabled():
-            self.text.setText(self._job.text)
+        elif self._job.description and self.buttons.isEnabled():
+            self.text.setText(self._job.description)
 
 
-def run_job(parent: QWidget, title: str, job: Job) -> bool:
-    """Whether it succeeded. If it failed, its error is raised here."""
+def run_job(parent: QWidget, title: str, work: Callable[[ProgressCallback], Result]) -> Job[Result] | None:
+    """Do some work behind a progress dialog, and return its finished job, or None if it was cancelled.
+
+    An error of the work is raised here.
+    """
+    job = Job(work)
     job.start()
-    job.join(_QUICK)
+    job.join(_NO_DIALOG_SECONDS)
     if job.is_alive():
         dialog = ProgressDialog(parent, title, job)
         dialog.exec()
         dialog.deleteLater()
-        job.cancel()  # the application may be quitting
+        job.cancel()  # The dialog also ends when the application quits, with the job still running.
         job.join()
     if job.error:
         raise job.error
-    return job.succeeded
+    return job if job.succeeded else None

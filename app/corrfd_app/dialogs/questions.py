@@ -1,4 +1,4 @@
-"""The small standard dialogs. Text from files and users is never taken for markup."""
+"""The small standard dialogs. Text from files and users is never interpreted as markup."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,13 +17,13 @@ def ask(
     buttons: Button,
     default: Button = Button.NoButton,
     *,
-    table: bool = False,
+    monospace: bool = False,
 ) -> Button:
-    """`table` is for text whose columns are aligned with spaces."""
+    """Show a message, and return the button that was pressed. Use `monospace` for a text with a table."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(default)
-    if table:
+    if monospace:
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         width = QFontMetrics(font).horizontalAdvance("0" * (min(max(map(len, text.splitlines())), 90) + 2))
         box.setStyleSheet(
@@ -35,22 +35,29 @@ def ask(
 
 
 def confirm(parent: QWidget, title: str, text: str) -> bool:
-    """Yes or No, with No as the default."""
+    """Ask a question whose answer is Yes or No. No is the default."""
     return ask(parent, title, text, Button.Yes | Button.No, Button.No) == Button.Yes
 
 
 def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
+    """Ask for a line of text. Returns None if the user cancels or leaves it blank."""
     answer, accepted = QInputDialog.getText(parent, title, prompt, text=text)
     return answer.strip() if accepted and answer.strip() else None
 
 
 def ask_choice(parent: QWidget, title: str, prompt: str, choices: Sequence[str]) -> str | None:
+    """Ask for one of some choices, if there are several. Returns None if the user cancels."""
+    if len(choices) == 1:
+        return choices[0]
     answer, accepted = QInputDialog.getItem(parent, title, prompt, choices, editable=False)
     return answer if accepted else None
 
 
 def ask_output(parent: QWidget, title: str, suggestion: Path, formats: Mapping[str, str]) -> Path | None:
-    """A path with one of some extensions. If the file exists, the user has agreed to replace it."""
+    """Ask for a file to write, with one of the extensions in `formats`. Returns None if the user cancels.
+
+    If the returned file exists, the user has agreed to replace it.
+    """
     filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
     dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -63,7 +70,8 @@ def ask_output(parent: QWidget, title: str, suggestion: Path, formats: Mapping[s
     if path.suffix.lower() in formats:
         return path
     path = path.with_name(path.name + filters.get(chosen_filter, next(iter(formats))))
-    question = f"{path.name} exists already. Replace it?"  # the dialog asked only about the name as typed
+    # The file dialog has asked only about the name as it was typed, without the extension.
+    question = f"{path.name} exists already. Replace it?"
     if path.exists() and not confirm(parent, title, question):
         return None
     return path

@@ -34,11 +34,12 @@ _SHAPES = {
     "full-screen": '<path d="M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5"/>',
     "keys": '<circle cx="12" cy="12" r="9"/><path d="M9.5 9.5a2.5 2.5 0 1 1 2.5 2.7v1.3M12 16.5v.2"/>',
 }
-_SIDE = 96
+_PIXMAP_SIDE = 96
 
 
 @cache
 def line_icon(name: str, theme: Theme) -> QIcon:
+    """The icon with this name. It takes the theme's accent colour while its action is checked."""
     icon = QIcon()
     for mode, state, colour in (
         (QIcon.Mode.Normal, QIcon.State.Off, theme.text),
@@ -48,7 +49,7 @@ def line_icon(name: str, theme: Theme) -> QIcon:
             f'<svg viewBox="0 0 24 24" color="{colour}" fill="none" stroke="{colour}" stroke-width="1.8" '
             f'stroke-linecap="round" stroke-linejoin="round">{_SHAPES[name]}</svg>'
         )
-        pixmap = QPixmap(_SIDE, _SIDE)
+        pixmap = QPixmap(_PIXMAP_SIDE, _PIXMAP_SIDE)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
             QSvgRenderer(svg.encode()).render(painter)
@@ -57,4 +58,5 @@ def line_icon(name: str, theme: Theme) -> QIcon:
 
 
 def application_icon() -> QIcon:
+    """The icon of the window and of the task bar."""
     return QIcon(str(Path(corrfd_assets.__file__).with_name("icon.svg")))

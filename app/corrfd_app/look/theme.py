@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 @dataclass(frozen=True)
 class Theme:
+    """The colours of a theme. `base` is behind content, and `raised` behind buttons and the banner."""
+
     window: str
     base: str
     raised: str
@@ -23,8 +25,8 @@ THEMES = {
     "dark": Theme("#1c1f26", "#12141a", "#2a2f3a", "#394050", "#e7eaf0", "#98a1b3", "#56b4e9", "#08131c"),
     "light": Theme("#f2f4f7", "#ffffff", "#e2e6ec", "#c5ccd7", "#1b2029", "#5a6475", "#0072b2", "#ffffff"),
 }
-STAGE = QColor("#0b0c10")  # video is judged on black in either theme
-# Okabe and Ito's green, vermilion and orange, which stay apart under colour blindness.
+VIDEO_BACKGROUND = QColor("#0b0c10")  # Video is shown on near-black in both themes.
+# Okabe and Ito's green, vermilion and orange, which can be told apart with colour blindness.
 GOOD, BAD, WARNING = QColor("#009e73"), QColor("#d55e00"), QColor("#e69f00")
 
 _STYLE = """
@@ -49,7 +51,7 @@ QStatusBar QToolButton {{ padding: 0 6px; }}
 QStatusBar::item {{ border: none; }}
 QStatusBar QLabel, QLabel[role="hint"] {{ color: {t.muted}; }}
 QLabel[role="heading"] {{ color: {t.accent}; font-weight: 600; padding-top: 4px; }}
-QLabel[role="verdict"] {{ font-weight: 600; }}
+QLabel[role="strong"] {{ font-weight: 600; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollArea {{ border: none; }}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
@@ -74,7 +76,7 @@ QFrame#banner[error="true"] {{ border-left-color: {bad}; }}
 
 
 def theme_palette(theme: Theme) -> QPalette:
-    """Widgets that paint themselves use `mid` for lines and `placeholderText` for muted text."""
+    """A theme as a Qt palette. Painted widgets use `mid` for lines and `placeholderText` for muted text."""
     palette = QPalette(QColor(theme.raised), QColor(theme.window))
     role = QPalette.ColorRole
     for colour, roles in (
@@ -96,9 +98,10 @@ def theme_palette(theme: Theme) -> QPalette:
 
 
 def apply_theme(name: str) -> None:
+    """Give the whole application one of the `THEMES`."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    application.setStyleSheet("")  # a style sheet holds on to the palette that it was applied over
+    application.setStyleSheet("")  # A style sheet would keep the palette that it was applied over.
     application.setStyle("Fusion")
     application.setPalette(theme_palette(THEMES[name]))
     tick = Path(__file__).with_name("tick.svg").as_posix()

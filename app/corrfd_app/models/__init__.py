@@ -1,1 +1,1 @@
-"""The state of the window, apart from how it is drawn."""
+"""The state of the window and what is derived from it. Nothing here paints or opens a dialog."""

@@ -1,35 +1,39 @@
-"""What is special about the picture that is showing."""
+"""The short labels in the video's corner, which say what is special about the picture that is showing."""
 
 from typing import Literal, NamedTuple
 
-from corrfd_app.models.display import Focus
+from corrfd_app.models.display import Selection
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import clock_text
+from corrfd_app.playback.status import PlaybackState
 
 
 class Badge(NamedTuple):
+    """One label. Its tone decides its colour."""
+
     text: str
     tone: Literal["plain", "warning", "recording"] = "plain"
 
 
-def badges(session: Session, focus: Focus, zoom: float) -> list[Badge]:
-    found, moment = [], session.moment
-    if session.opening:
-        found.append(Badge(f"Opening {session.opening.name}…"))
-    if recorder := session.desk.recorder:
-        found.append(Badge(f"● Recording {clock_text(recorder.seconds, 0)}", "recording"))
-    if status := getattr(session.source, "status", None):
-        found.append(Badge(status, "warning"))
-    if session.live and not session.wish.playing and not session.desk.ended:
-        found.append(Badge("Paused: step back through the last ten seconds, or press Space to go live"))
-    if moment and moment.plan.settings != session.settings:
-        found.append(Badge("Preparing the new settings…", "warning"))
-    if moment and moment.tracks is None:
-        found.append(Badge("Not analysed yet: detections only", "warning"))
+def current_badges(session: Session, selection: Selection, zoom: float) -> list[Badge]:
+    """The badges that apply now, from the top down."""
+    badges, result = [], session.result
+    if session.pending_request:
+        badges.append(Badge(f"Opening {session.pending_request.name}…"))
+    if recorder := session.intent.recorder:
+        badges.append(Badge(f"● Recording {clock_text(recorder.seconds, 0)}", "recording"))
+    if why_no_frames := getattr(session.status.source, "status", None):
+        badges.append(Badge(why_no_frames, "warning"))
+    if session.state is PlaybackState.LIVE_PAUSED:
+        badges.append(Badge("Paused: step back through the last ten seconds, or press Space to go live"))
+    if result and result.plan.settings != session.settings:
+        badges.append(Badge("Preparing the new settings…", "warning"))
+    if result and result.tracks is None:
+        badges.append(Badge("Not analysed yet: detections only", "warning"))
     if not session.settings.verify:
-        found.append(Badge("Verifier off: the bank's raw peaks", "warning"))
-    if focus.drawing_region:
-        found.append(Badge("Drag the region to search"))
+        badges.append(Badge("Verifier off: the bank's raw peaks", "warning"))
+    if selection.drawing_region:
+        badges.append(Badge("Drag the region to search"))
     if zoom > 1:
-        found.append(Badge(f"Zoom {zoom:.1f}×: 0 fits, the right button pans"))
-    return found
+        badges.append(Badge(f"Zoom {zoom:.1f}×: 0 fits, the right button pans"))
+    return badges

@@ -1,92 +1,103 @@
-"""How the session's frame is shown."""
+"""How the session's frame is shown: the display options, and what the user has selected in it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Signal
 
 from corrfd.detection.results import Point
 from corrfd.export import COLOUR_MAPS
 from corrfd_app.models.session import Session
-from corrfd_app.models.surfaces import Surface, choose_surface
+from corrfd_app.models.surfaces import ChosenSurface, choose_surface
+
+FrameDetail = Literal["trace", "views"]
+"""A part of a `FrameResult` that is computed during playback only if something shows it."""
 
 
 @dataclass(frozen=True)
-class Options:
-    """The choices that are remembered between runs."""
+class DisplayOptions:
+    """The choices that are remembered between runs, under the names of these fields."""
 
     heat: bool = True
+    """True if the chosen surface is laid over the video as a heat map."""
     opacity: float = 0.75
     colour_map: str = next(iter(COLOUR_MAPS))
     peaks: bool = False
+    """True if every peak of the bank is marked."""
     mirrored: bool = False
     mirror_live: bool = False
-    """Whether a live source opens mirrored, as the last one was left. A file never does."""
+    """True if the last live source was left mirrored, so that the next opens so. A file never does."""
     theme: str = "dark"
 
 
 @dataclass(frozen=True)
-class Focus:
-    """What the user has picked out. It lasts as long as the source."""
+class Selection:
+    """What the user has picked out. It is cleared when another source opens."""
 
     filter: int | None = None
+    """The filter whose surface is shown. None shows the best of all filters."""
     level: int | None = None
+    """The pyramid level whose surface is shown. None shows the best of all levels."""
     probe: Point | None = None
-    """Where "why (not) here?" was asked."""
+    """The point of the frame that the Why panel explains."""
     drawing_region: bool = False
+    """True if the next drag sets the search region."""
 
 
 class Display(QObject):
-    """It also tells the player which working is looked at, so that the rest costs nothing."""
+    """Holds the options and the selection, and asks the session for only the details that are on screen."""
 
     changed = Signal()
 
-    def __init__(self, session: Session, options: Options) -> None:
+    def __init__(self, session: Session, options: DisplayOptions) -> None:
         super().__init__()
         self.options = options
-        self.focus = Focus()
+        self.selection = Selection()
         self._session = session
-        self._watchers: dict[str, str] = {}
-        self._surface: tuple[object, Focus, Surface | None] | None = None
+        self._panel_needs: dict[str, FrameDetail | None] = {}
+        self._surface: ChosenSurface | None = None
+        self._surface_inputs: tuple[object, Selection] = None, self.selection
         session.opened.connect(self._reset)
         self._announce()
 
     @property
-    def surface(self) -> Surface | None:
-        """The chosen surface of the frame that is showing."""
-        moment = self._session.moment
-        if self._surface is None or self._surface[0] is not moment or self._surface[1] != self.focus:
-            chosen = choose_surface(moment.trace if moment else None, self.focus.filter, self.focus.level)
-            self._surface = moment, self.focus, chosen
-        return self._surface[2]
+    def surface(self) -> ChosenSurface | None:
+        """The selected surface of the frame that is showing. It is computed once for all widgets."""
+        result, selection = self._session.result, self.selection
+        if self._surface_inputs[0] is not result or self._surface_inputs[1] != selection:
+            trace = result.trace if result else None
+            self._surface = choose_surface(trace, selection.filter, selection.level)
+            self._surface_inputs = result, selection
+        return self._surface
 
     @property
-    def overlaid(self) -> Surface | None:
-        """The chosen surface, if it is laid over the video."""
+    def heat_map(self) -> ChosenSurface | None:
+        """The selected surface, if it is laid over the video."""
         return self.surface if self.options.heat else None
 
-    def set(self, **changes: Any) -> None:
-        if "mirrored" in changes and self._session.live:
+    def set_options(self, **changes: Any) -> None:
+        """Change fields of the `DisplayOptions`."""
+        if "mirrored" in changes and self._session.is_live:
             changes["mirror_live"] = changes["mirrored"]
         self.options = replace(self.options, **changes)
         self._announce()
 
-    def pick(self, **changes: Any) -> None:
-        self.focus = replace(self.focus, **changes)
+    def select(self, **changes: Any) -> None:
+        """Change fields of the `Selection`."""
+        self.selection = replace(self.selection, **changes)
         self._announce()
 
-    def watch(self, panel: str, needs: str, visible: bool) -> None:
-        """Note whether a panel that needs the "trace" or the "views" is on screen."""
-        self._watchers[panel] = needs if visible else ""
+    def set_panel_need(self, panel: str, need: FrameDetail | None) -> None:
+        """Note which detail a panel needs of each frame. A hidden panel needs None."""
+        self._panel_needs[panel] = need
         self._announce()
 
     def _reset(self) -> None:
-        self.focus = Focus()
-        self.set(mirrored=self.options.mirror_live and self._session.live)
+        self.selection = Selection()
+        self.set_options(mirrored=self.options.mirror_live and self._session.is_live)
 
     def _announce(self) -> None:
-        needs, wish = self._watchers.values(), self._session.wish
-        trace = self.options.heat or self.options.peaks or self.focus.probe is not None or "trace" in needs
-        if (trace, "views" in needs) != (wish.trace, wish.views):
-            self._session.desk.ask(trace=trace, views="views" in needs)
+        needs = self._panel_needs.values()
+        overlaid = self.options.heat or self.options.peaks or self.selection.probe is not None
+        self._session.set_intent(needs_trace=overlaid or "trace" in needs, needs_views="views" in needs)
         self.changed.emit()

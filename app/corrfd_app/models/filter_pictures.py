@@ -1,35 +1,38 @@
-"""A filter of one or many channels as one picture, and as a spectrum."""
+"""Turning a filter of one or many channels into a picture, and into a spectrum."""
 
 from functools import cache
 
 import cv2
 import numpy as np
 
-from corrfd_app import engine
-
 _DIRECTIONS = np.array([wave(np.arange(8) * np.pi / 4) for wave in (np.cos, np.sin)], np.float32)
+"""The x and y components of the eight gradient channels' directions."""
 
 
-def portrait(filter: np.ndarray) -> np.ndarray:
-    """What a (channels, rows, columns) filter looks for, from -1 to 1.
+def filter_picture(filter: np.ndarray) -> np.ndarray:
+    """A picture, from -1 to 1, of what a filter of shape (channels, rows, columns) looks for.
 
-    For the detector's channels this is the picture whose gradients come closest to the eight directions'
-    weights, plus the brightness weights. Other filters are the sum of their channels.
+    For the detector's channels, this is the picture whose gradients best fit the weights of the eight
+    directions, plus the weights of the brightness channel. Any other filter is the sum of its channels.
     """
-    if len(filter) != len(engine.NAMES):
-        return signed(filter.sum(axis=0))
+    from corrfd.features.channels import NAMES
+
+    if len(filter) != len(NAMES):
+        return normalised(filter.sum(axis=0))
     _, rows, columns = filter.shape
     across, down = (_DIRECTIONS @ filter[:-1].reshape(len(filter) - 1, -1)).reshape(2, rows, columns)
-    (v, waves_down, slopes_down), (u, waves_across, slopes_across) = _cosines(rows), _cosines(columns)
-    # Least-squares integration. The constant damps the broad shading, which the weights say little about.
+    v, waves_down, slopes_down = _cosine_basis(rows)
+    u, waves_across, slopes_across = _cosine_basis(columns)
+    # Least-squares integration of the gradients in a cosine basis, after Frankot and Chellappa (1988).
+    # The constant damps broad shading, about which the weights say little.
     amplitudes = waves_down @ across @ slopes_across.T + slopes_down @ down @ waves_across.T
     amplitudes /= u**2 + v[:, None] ** 2 + 0.01
-    return signed(signed(waves_down.T @ amplitudes @ waves_across) + 0.5 * signed(filter[-1]))
+    return normalised(normalised(waves_down.T @ amplitudes @ waves_across) + 0.5 * normalised(filter[-1]))
 
 
 @cache
-def _cosines(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The frequencies of the cosine transform, its waves as rows, and their slopes over 2π."""
+def _cosine_basis(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The cosine transform's frequencies, its basis waves as rows, and their derivatives divided by 2π."""
     frequencies = np.arange(length) / (2 * length)
     phases = 2 * np.pi * np.outer(frequencies, np.arange(length) + 0.5)
     waves = np.cos(phases)
@@ -38,19 +41,22 @@ def _cosines(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def spectrum(filter: np.ndarray, side: int = 48) -> np.ndarray:
-    """A filter's power over all its channels, from 0 to 1 for 40 dB, with DC in the middle."""
+    """A filter's power, summed over its channels, with frequency zero in the middle.
+
+    The top 40 dB are mapped to the range from 0 to 1. The filter is padded to at least `side` samples.
+    """
     shape = [max(side, each) for each in filter.shape[1:]]
     power = np.fft.fftshift((abs(np.fft.fft2(filter, shape)) ** 2).sum(axis=0))
     return (1 + np.log10(power / max(power.max(), 1e-30) + 1e-4) / 4).clip(0, 1)
 
 
-def signed(values: np.ndarray) -> np.ndarray:
-    """Scaled to lie from -1 to 1, with 0 kept."""
+def normalised(values: np.ndarray) -> np.ndarray:
+    """Scale values to lie between -1 and 1, leaving 0 where it is."""
     return values / max(float(abs(values).max()), 1e-20)
 
 
 def as_grey(values: np.ndarray) -> np.ndarray:
-    """From -1 to 1 as uint8, with small pictures enlarged smoothly."""
+    """Turn values from -1 to 1 into a uint8 image. A small one is enlarged smoothly."""
     factor = max(64 // max(values.shape), 1)
     grey = cv2.convertScaleAbs(values, alpha=127.5, beta=127.5)
     return cv2.resize(grey, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)

@@ -4,19 +4,21 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from corrfd.progress import ProgressCallback
+
 Result = TypeVar("Result")
-Progress = Callable[[float, str], None]
-"""Takes the share that is done and what is going on. It raises if the job has been cancelled."""
 
 
-class Cancelled(BaseException):
-    """Like Ctrl-C, it passes through code that handles errors."""
+class JobCancelled(BaseException):
+    """Raised inside a cancelled job. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
 class Job(threading.Thread, Generic[Result]):
-    def __init__(self, work: Callable[[Progress], Result]) -> None:
+    """Runs `work(progress)`. Read `succeeded`, `result` and `error` once the thread has ended."""
+
+    def __init__(self, work: Callable[[ProgressCallback], Result]) -> None:
         super().__init__(name="corrfd job")
-        self.fraction, self.text = 0.0, ""
+        self.description, self.fraction_done = "", 0.0
         self.result: Result | None = None
         self.error: Exception | None = None
         self.succeeded = False
@@ -24,18 +26,20 @@ class Job(threading.Thread, Generic[Result]):
         self._cancelled = False
 
     def cancel(self) -> None:
+        """End the work the next time that it reports progress."""
         self._cancelled = True
 
     def run(self) -> None:
+        """Do the work, and keep its result or its error."""
         try:
             self.result = self._work(self._progress)
             self.succeeded = True
-        except Cancelled:
+        except JobCancelled:
             pass
-        except Exception as error:  # the window reports it
+        except Exception as error:
             self.error = error
 
-    def _progress(self, fraction: float, text: str) -> None:
+    def _progress(self, description: str, done: int, total: int) -> None:
         if self._cancelled:
-            raise Cancelled
-        self.fraction, self.text = fraction, text
+            raise JobCancelled
+        self.description, self.fraction_done = description, done / total if total else 0.0

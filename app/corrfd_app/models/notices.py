@@ -1,4 +1,4 @@
-"""What the window has to tell its user."""
+"""Messages for the user, and how an error is worded as one."""
 
 import logging
 from typing import NamedTuple
@@ -8,12 +8,14 @@ from corrfd.sources import hide_password
 
 
 class Notice(NamedTuple):
+    """A message for the banner. An error stays there until it is dismissed."""
+
     text: str
     error: bool = False
 
 
 def error_notice(error: BaseException) -> Notice:
-    """An error as a sentence. One that corrfd did not raise on purpose is named by its type."""
+    """Word an error as a sentence. One that corrfd did not raise on purpose is named by its type."""
     if isinstance(error, CorrfdError):
         return Notice(sentence(str(error)), error=True)
     if isinstance(error, MemoryError):
@@ -23,6 +25,6 @@ def error_notice(error: BaseException) -> Notice:
 
 
 def sentence(text: str) -> str:
-    """With a full stop, and a capital unless it begins with the name of a file."""
+    """End a text with a full stop, and capitalise it unless it begins with the name of a file."""
     first = text.split(" ", 1)[0]
     return (text[:1].upper() + text[1:] if first.isalpha() else text).rstrip(".") + "."

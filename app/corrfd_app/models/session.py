@@ -1,240 +1,263 @@
-"""The source that is open, its settings, and the frame that is showing."""
+"""The window's one way to reach playback. Widgets send it commands, and read its immutable status."""
 
-import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import threading
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan, Seed
-from corrfd.analysis.saved import SavedAnalysis
 from corrfd.boxes import Box
 from corrfd.settings import Settings
-from corrfd.sources import Demo, Source, open_source, source_name
+from corrfd.sources import Source, open_source
 from corrfd_app.models.notices import Notice, error_notice, sentence
-from corrfd_app.playback.desk import Desk, Shown, Wish
-from corrfd_app.playback.player import Player
+from corrfd_app.models.open_request import OpenRequest
+from corrfd_app.models.surfaces import warm_up
+from corrfd_app.playback.channel import PlayerChannel
+from corrfd_app.playback.player import run_player
+from corrfd_app.playback.status import ALL_FRAMES, PlaybackIntent, PlaybackState, PlayerStatus, Seek
 
-WHOLE = (0, sys.maxsize)
-"""The loop over all frames."""
+_TICK_MILLISECONDS = 200
 
 
-@dataclass(frozen=True)
-class Request:
-    """What to open."""
+class _Player(NamedTuple):
+    """The thread that serves one request, and the channel to it."""
 
-    spec: str
-    size: tuple[int, int] | None = None
-    """To ask of a camera."""
-    saved: SavedAnalysis | None = None
-    file: str | None = None
-    """Where `saved` was read from."""
-    or_demo: bool = False
-    """Whether to play the demo, and say why, if it does not open."""
-
-    @property
-    def camera(self) -> bool:
-        return self.spec.isdecimal()
-
-    @property
-    def name(self) -> str:
-        return f"camera {self.spec}" if self.camera else source_name(self.spec)
+    request: OpenRequest
+    channel: PlayerChannel
+    thread: threading.Thread
 
 
 class Session(QObject):
-    """It lives on the interface thread. A source that fails to open leaves the one before it playing."""
+    """The source that is open, its settings and the frame that is showing. Use it on the interface thread.
+
+    Each source gets a player of its own. A new player takes over only once its source is open, so a source
+    that fails to open leaves the previous one playing.
+    """
 
     frame_changed = Signal()
+    """There is a new `result`."""
     changed = Signal()
-    """The source, the wish or the plan."""
+    """The source, the state, the intent or the analysis has changed."""
     ticked = Signal()
-    """A few times a second, for progress."""
+    """Emitted five times a second, for whatever shows progress."""
     opened = Signal()
-    saved = Signal(str)
+    """A new source has taken over."""
     noticed = Signal(object)
+    """Carries a `Notice` for the user."""
     _woken = Signal()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.desk = Desk(Wish(Plan(settings), playing=False), self._wake)
-        self.request: Request | None = None
-        self.opening: Request | None = None
-        self.shown: Shown | None = None
+        self.status = PlayerStatus(PlaybackState.CLOSED, PlaybackIntent(Plan(settings)))
+        """The player's status. It is replaced only on the interface thread, so a paint sees one status."""
+        self.request: OpenRequest | None = None
+        """How the current source was opened."""
+        self._announced = self.status
+        self._channel = PlayerChannel(self.status, self._wake)
+        self._pending: _Player | None = None  # The player that is still opening its source.
+        self._players: list[_Player] = []  # All whose threads may still run.
         self._saved_seeds: tuple[Seed, ...] = ()
-        self._next_desk: Desk | None = None
-        self._players: dict[Player, str] = {}
-        self._announced: tuple[Wish | None, Analysis | None] = None, None
-        self._problems = 0
-        self._reported: Exception | None = None
-        self._awake = False
+        self._reported_problems = 0
+        self._reported_error: Exception | None = None
+        self._wake_queued = False
         self._woken.connect(self._collect, Qt.ConnectionType.QueuedConnection)
-        self._timer = QTimer(self, interval=200)
+        self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
 
-    @property
-    def moment(self) -> FrameResult | None:
-        return self.shown.moment if self.shown else None
+    # Short ways to read the status.
 
     @property
-    def wish(self) -> Wish:
-        return self.desk.wish
+    def state(self) -> PlaybackState:
+        """The state of the current source's playback."""
+        return self.status.state
+
+    @property
+    def intent(self) -> PlaybackIntent:
+        """What the player has been asked to do."""
+        return self.status.intent
+
+    @property
+    def result(self) -> FrameResult | None:
+        """The frame that is showing, with all that is known about it."""
+        return self.status.result
 
     @property
     def settings(self) -> Settings:
-        return self.wish.plan.settings
+        """The settings that were asked for last. The frame that is showing may still have older ones."""
+        return self.intent.plan.settings
 
     @property
-    def source(self) -> Source | None:
-        return self.desk.source
-
-    @property
-    def live(self) -> bool:
-        return self.source is not None and self.source.live
+    def is_live(self) -> bool:
+        """True if the source is a camera or a stream, even a paused or disconnected one."""
+        return self.status.source is not None and self.status.source.live
 
     @property
     def analysis(self) -> Analysis | None:
-        """The analysis under the present plan. None while a live source runs, or a new plan is on its way."""
-        analysis = self.desk.analysis
-        return analysis if analysis and analysis.plan == self.wish.plan else None
+        """The analysis under the current plan. None while running live, or while a new plan is prepared."""
+        analysis = self.status.analysis
+        return analysis if analysis and analysis.plan == self.intent.plan else None
 
     @property
-    def unsaved_boxes(self) -> bool:
-        return not self.live and not set(self.wish.plan.seeds) <= set(self._saved_seeds)
+    def pending_request(self) -> OpenRequest | None:
+        """The source that is being opened, if there is one."""
+        return self._pending.request if self._pending else None
 
-    def open(self, request: Request) -> None:
-        if self._next_desk:
-            self._next_desk.stop()
+    @property
+    def has_unsaved_boxes(self) -> bool:
+        """True if the user has drawn boxes that leaving this source would lose."""
+        return not self.is_live and not set(self.intent.plan.seeds) <= set(self._saved_seeds)
+
+    # Commands.
+
+    def open(self, request: OpenRequest) -> None:
+        """Start to open a source. `opened` is emitted if that succeeds, and `noticed` if it fails."""
+        if self._pending:
+            self._pending.channel.close()
         settings = replace(self.settings, region=None) if self.request else self.settings
-        wish = Wish(
-            request.saved.plan if request.saved else Plan(settings),
-            playing=request.saved is None,
-            loop=WHOLE if request.spec == Demo.NAME else None,
-        )
-        self._next_desk, self.opening = Desk(wish, self._wake), request
-        # A camera cannot be opened twice, so whoever has it lets go first.
-        holders = [
-            player for player, spec in self._players.items() if request.camera and spec == request.spec
-        ]
-        _stop(holders)
-        player = Player(self._next_desk, partial(_open, request, holders), request.saved)
-        if request.camera and sys.platform == "darwin":
-            player.open()  # macOS asks for permission to use a camera only on the main thread
-        self._players[player] = request.spec
-        player.start()
+        plan = request.saved.plan if request.saved else Plan(settings)
+        intent = PlaybackIntent(plan, loop=ALL_FRAMES if request.is_demo else None)
+        channel = PlayerChannel(PlayerStatus(PlaybackState.OPENING, intent), self._wake)
+        # A camera cannot be opened twice, so any player that holds it has to end first.
+        holders = [each for each in self._players if request.is_camera and each.request.spec == request.spec]
+        for holder in holders:
+            holder.channel.close()
+        run = partial(run_player, channel, partial(_open_after, holders, request), request.saved, warm_up)
+        self._pending = _Player(request, channel, threading.Thread(target=run, name="corrfd player"))
+        self._players.append(self._pending)
+        self._pending.thread.start()
         self.changed.emit()
 
     def close(self) -> None:
-        """End all threads. It returns when they are gone."""
+        """End all players, and wait for their threads."""
         self._timer.stop()
-        self._next_desk = self.opening = None
-        _stop(self._players)
+        self._pending = None
+        for player in self._players:
+            player.channel.close()
         while self._players:
-            self._players.popitem()[0].join()
+            self._players.pop().thread.join()
+
+    def play(self, seek: Seek | None) -> None:
+        """Play from a frame. A live source takes None, and goes on with its newest frame."""
+        self._channel.play(seek=seek)
+        self._refresh_status()
+
+    def pause(self, seek: Seek) -> None:
+        """Pause on a frame."""
+        self._channel.pause(seek=seek)
+        self._refresh_status()
+
+    def set_intent(self, **changes: Any) -> None:
+        """Change fields of the `PlaybackIntent`, such as `speed` or `loop`."""
+        self._channel.request(**changes)
+        self._refresh_status()
 
     def configure(self, **changes: Any) -> None:
-        """Change fields of `Settings`. Drawn boxes are kept."""
+        """Change fields of `Settings`, also for a source that is being opened. Drawn boxes are kept."""
         settings = replace(self.settings, **changes)
-        if settings != self.settings:
-            self.desk.ask(plan=replace(self.wish.plan, settings=settings))
-            if self._next_desk and self.opening and not self.opening.saved:
-                self._next_desk.ask(plan=Plan(replace(settings, region=None)))
+        self._channel.edit_plan(lambda plan: replace(plan, settings=settings))
+        self._refresh_status()
+        if self._pending and not self._pending.request.saved:
+            self._pending.channel.request(plan=Plan(replace(settings, region=None)))
 
-    def reset_settings(self) -> None:
-        self.configure(**vars(Settings()))
+    def draw_box(self, box: Box, index: int) -> None:
+        """Track a box from frame `index` on."""
+        self._channel.edit_plan(lambda plan: replace(plan, seeds=(*plan.seeds, Seed(index, box))))
+        self._refresh_status()
+
+    def remove_boxes(self, start: int = 0) -> None:
+        """Remove the drawn boxes from position `start` on, in the order of drawing. -1 removes the last."""
+        self._channel.edit_plan(lambda plan: replace(plan, seeds=plan.seeds[:start]))
+        self._refresh_status()
+
+    def mark_saved(self, seeds: tuple[Seed, ...]) -> None:
+        """Note that these drawn boxes have been written to a file."""
+        self._saved_seeds = seeds
+        self.changed.emit()
 
     def toggle_analysis(self) -> None:
+        """Cancel the background analysis, or resume it."""
         if analysis := self.analysis:
             analysis.cancel() if analysis.running else analysis.start()
 
-    def draw(self, box: Box, frame: int) -> None:
-        """Track a box from a frame on."""
-        self.keep_seeds((*self.wish.plan.seeds, Seed(frame, box)))
-
-    def undo_box(self) -> None:
-        self.keep_seeds(self.wish.plan.seeds[:-1])
-
-    def keep_seeds(self, seeds: tuple[Seed, ...]) -> None:
-        self.desk.ask(plan=replace(self.wish.plan, seeds=seeds))
-
-    def mark_saved(self, seeds: tuple[Seed, ...], path: str) -> None:
-        self._saved_seeds = seeds
-        self.saved.emit(path)
-        self.changed.emit()
-
-    def say(self, text: str) -> None:
+    def notify(self, text: str) -> None:
+        """Show the user a message."""
         self.noticed.emit(Notice(text))
 
-    def complain(self, error: BaseException) -> None:
+    def report_error(self, error: BaseException) -> None:
+        """Show the user an error."""
         self.noticed.emit(error_notice(error))
 
+    def _refresh_status(self) -> None:
+        self.status = self._channel.status
+
     def _wake(self) -> None:
-        if not self._awake:
-            self._awake = True
+        """Have `_collect` run soon on the interface thread. Any thread may call this."""
+        if not self._wake_queued:
+            self._wake_queued = True
             self._woken.emit()
 
     def _collect(self) -> None:
-        self._awake = False
-        if self._next_desk and self.opening:
-            self._follow_opening(self._next_desk, self.opening)
-        desk = self.desk
-        while desk.errors:
-            self.complain(desk.errors.popleft())
-        if desk.shown is not self.shown:
-            first, self.shown = self.shown is None, desk.shown
+        """Take the latest status from the channel, and emit a signal for each kind of change."""
+        self._wake_queued = False
+        if self._pending:
+            self._check_pending(self._pending.request, self._pending.channel)
+        self._refresh_status()
+        old, new = self._announced, self.status
+        self._announced = new
+        for error in self._channel.take_errors():
+            self.report_error(error)
+        if new.result is not old.result:
             self.frame_changed.emit()
-            if first:
-                self.changed.emit()
-        if desk.wish is not self._announced[0] or desk.analysis is not self._announced[1]:
-            self._announced = desk.wish, desk.analysis
+        first_frame = old.result is None and new.result is not None
+        if first_frame or not new.same_orders(old) or new.analysis is not old.analysis:
             self.changed.emit()
 
-    def _follow_opening(self, desk: Desk, request: Request) -> None:
-        if desk.source:
-            self.desk.stop()
-            desk.ask(trace=self.wish.trace, views=self.wish.views)
-            self.desk, self.request, self._problems = desk, request, 0
-            self._saved_seeds = desk.wish.plan.seeds
-            self._next_desk = self.opening = None
+    def _check_pending(self, request: OpenRequest, channel: PlayerChannel) -> None:
+        """Switch to the pending source if it has opened, or say why it has failed."""
+        status = channel.status
+        if status.source:
+            self._channel.close()
+            channel.request(needs_trace=self.intent.needs_trace, needs_views=self.intent.needs_views)
+            self._channel, self.request, self._pending = channel, request, None
+            self._saved_seeds, self._reported_problems = status.intent.plan.seeds, 0
+            self._refresh_status()
             self.opened.emit()
-        elif desk.ended and desk.errors:
-            self._next_desk = self.opening = None
-            notice = error_notice(desk.errors.popleft())
-            if request.or_demo:
-                notice = Notice(f"{notice.text} Playing the demo instead.")
-                self.open(Request(Demo.NAME))
+            self.changed.emit()
+        elif status.state is PlaybackState.FAILED:
+            self._pending = None
+            notice = error_notice(channel.take_errors()[0])
+            if request.fallback:
+                notice = Notice(f"{notice.text} Playing the {request.fallback.name} instead.")
+                self.open(request.fallback)
             self.noticed.emit(notice)
             self.changed.emit()
 
     def _tick(self) -> None:
-        self._players = {player: spec for player, spec in self._players.items() if player.is_alive()}
-        if self.source and len(self.source.problems) > self._problems:
-            self._problems = len(self.source.problems)
-            self.noticed.emit(Notice(sentence(self.source.problems[-1]), error=True))
+        """Report what the source and the analysis have run into. Neither of them can wake the session."""
+        self._players = [player for player in self._players if player.thread.is_alive()]
+        if (source := self.status.source) and len(source.problems) > self._reported_problems:
+            self._reported_problems = len(source.problems)
+            self.noticed.emit(Notice(sentence(source.problems[-1]), error=True))
         if analysis := self.analysis:
-            if analysis.error and analysis.error is not self._reported:
-                self._reported = analysis.error
-                self.complain(analysis.error)
-            diverged, analysis.diverged = analysis.diverged, None
-            if diverged is not None:
-                self.say(
+            if analysis.error and analysis.error is not self._reported_error:
+                self._reported_error = analysis.error
+                self.report_error(analysis.error)
+            if (diverged := analysis.diverged) is not None:
+                analysis.diverged = None
+                self.notify(
                     f"The saved tracks no longer match from frame {diverged:,}, so they are being made anew. "
                     "The video, the model or the computer has changed."
                 )
         self.ticked.emit()
 
 
-def _stop(players: Iterable[Player]) -> None:
-    for player in players:
-        player.desk.ended = True
-        player.desk.stop()
-
-
-def _open(request: Request, holders: list[Player]) -> Source:
+def _open_after(holders: list[_Player], request: OpenRequest) -> Source:
+    """Open a source once the players that hold it have ended. The list is emptied, so they can be freed."""
     while holders:
-        holders.pop().join()
+        holders.pop().thread.join()
     return open_source(request.spec, size=request.size)

@@ -1,4 +1,4 @@
-"""The part of a trace that the user has chosen to look at."""
+"""Picking, from a detector's trace, the correlation surface that the user wants to look at."""
 
 from dataclasses import dataclass, replace
 
@@ -6,74 +6,84 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Level, Point, Trace
-from corrfd_app import engine
 
 PSR_WINDOW = 5
+"""The side, in samples, of the square around a peak that its PSR leaves out of the sidelobe."""
 
 
 @dataclass(frozen=True)
-class Summit:
-    """The highest sample of some surfaces."""
+class HighestPeak:
+    """The highest sample of some surfaces. Its position and its window are in the frame's pixels."""
 
     level: int
     filter: int
     value: float
     psr: float
     position: Point
-    window: Box
-    """The samples around it that its PSR leaves out of the sidelobe."""
+    psr_window: Box
 
 
 @dataclass(frozen=True)
-class Surface:
+class ChosenSurface:
+    """One surface, with what is needed to draw and label it."""
+
     level: Level
-    """With one surface."""
+    """Holds the surface, as its only one, and the part of the frame that it covers."""
     title: str
     value_range: tuple[float, float]
-    summit: Summit
+    peak: HighestPeak
 
     @property
     def values(self) -> np.ndarray:
+        """The surface's samples, with shape (rows, columns)."""
         return self.level.surfaces[0]
 
     def value_at(self, x: float, y: float) -> float | None:
+        """The sample at a point of the frame, or None if the surface does not cover it."""
         left, top, w, h = self.level.extent
         return float(self.values[self.level.sample(x, y)]) if 0 <= x - left < w and 0 <= y - top < h else None
 
 
-def find_summit(trace: Trace, filter: int | None = None, level: int | None = None) -> Summit:
-    """Over one filter, one level, both or neither. The trace must have a level."""
+def highest_peak(trace: Trace, filter: int | None = None, level: int | None = None) -> HighestPeak:
+    """The highest sample of one filter on one level. None stands for all. The trace must have a level."""
+    from corrfd.correlation.peaks import psr
+
     filters = slice(None) if filter is None else slice(filter, filter + 1)
     if level is None:
         level = int(np.argmax([each.surfaces[filters].max() for each in trace.levels]))
-    found = trace.levels[level]
-    surfaces = found.surfaces[filters]
-    k, row, column = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
-    ratio = engine.psr(np.ascontiguousarray(surfaces[k]), np.array([[row, column]]), PSR_WINDOW)[0]
-    position = found.position(row, column)
+    extent, surfaces = trace.levels[level].extent, trace.levels[level].surfaces[filters]
+    best, row, column = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
+    ratio = float(psr(np.ascontiguousarray(surfaces[best]), np.array([[row, column]]), PSR_WINDOW)[0])
+    position = trace.levels[level].position(row, column)
     _, rows, columns = surfaces.shape
-    window = Box.around(*position, PSR_WINDOW * found.extent.w / columns, PSR_WINDOW * found.extent.h / rows)
-    return Summit(level, k + (filter or 0), float(surfaces[k, row, column]), float(ratio), position, window)
-
-
-def warm_up() -> None:
-    """Load, and if need be compile, what painting a surface needs, so that the interface does not have to."""
-    choose_surface(Trace(("",), [Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))], [], {}, (0, 1)))
+    window = Box.around(*position, PSR_WINDOW * extent.w / columns, PSR_WINDOW * extent.h / rows)
+    value = float(surfaces[best, row, column])
+    return HighestPeak(level, best + (filter or 0), value, ratio, position, window)
 
 
 def choose_surface(
     trace: Trace | None, filter: int | None = None, level: int | None = None
-) -> Surface | None:
-    """One filter at one scale, or the best over whichever is None or not in this trace."""
+) -> ChosenSurface | None:
+    """The surface of one filter on one level, or None if the trace has no surfaces.
+
+    A filter or level that is None, or that this trace lacks, stands for the best response of them all.
+    """
     if trace is None or not trace.levels:
         return None
+    from corrfd.detection.explain import best_response
+
     filter = filter if filter is not None and filter < len(trace.filter_names) else None
     level = level if level is not None and level < len(trace.levels) else None
     levels = trace.levels if level is None else trace.levels[level : level + 1]
     if filter is not None:
         levels = [replace(each, surfaces=each.surfaces[filter : filter + 1]) for each in levels]
-    best = engine.best_response(replace(trace, levels=levels))
+    best = best_response(replace(trace, levels=levels))
     assert best is not None
     which = "Best filter" if filter is None else f"Filter “{trace.filter_names[filter]}”"
     scale = "best scale" if level is None else f"{levels[0].face_height:.0f} px faces"
-    return Surface(best, f"{which}, {scale}", trace.value_range, find_summit(trace, filter, level))
+    return ChosenSurface(best, f"{which}, {scale}", trace.value_range, highest_peak(trace, filter, level))
+
+
+def warm_up() -> None:
+    """Import and compile what `choose_surface` needs, by running it on a tiny trace."""
+    choose_surface(Trace(("",), [Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))], [], {}, (0, 1)))

@@ -1,103 +1,96 @@
 """Moving through the session's source: play, step, jump, speed and loop."""
 
 import re
-from typing import NamedTuple
 
-from corrfd.analysis.log import TrackLog
 from corrfd.errors import InputError
-from corrfd_app.models.session import WHOLE, Session
-from corrfd_app.playback.desk import Seek
+from corrfd_app.models.session import Session
+from corrfd_app.playback.status import ALL_FRAMES, PlaybackState, Seek
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0)
 
 
-class Span(NamedTuple):
-    """The frames that can be reached, and what is known of them."""
-
-    first: int
-    last: int
-    log: TrackLog
-
-
 class Transport:
+    """The transport controls of a video player, as commands to the session. It has no state of its own."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
     @property
-    def span(self) -> Span:
-        desk = self._session.desk
-        known = desk.analysis or desk.history
-        return Span(known.first, known.last, known.log) if known else Span(0, 0, TrackLog())
-
-    @property
     def position(self) -> int:
-        """The frame that is showing, or that has been asked for and is on its way."""
-        seek, shown = self._session.wish.seek, self._session.shown
-        if seek and seek.index is not None and (shown is None or shown.seek is not seek):
+        """The number of the frame that was asked for last or, once that has come, of the one showing."""
+        status = self._session.status
+        seek = status.intent.seek
+        if seek and seek.index is not None and seek is not status.answered_seek:
             return seek.index
-        return shown.moment.frame.index if shown else 0
+        return status.result.frame.index if status.result else 0
 
     def toggle(self) -> None:
-        session, span = self._session, self.span
-        if session.wish.playing:
-            self.step(0)
-        elif session.request and session.desk.ended:
+        """Pause or play. A video at its end starts again, and a source that is gone is reopened."""
+        session = self._session
+        if session.state.playing:
+            self.pause()
+        elif session.state is PlaybackState.PAUSED:
+            session.play(Seek(0 if self.position >= session.status.span.last else self.position))
+        elif session.state is PlaybackState.LIVE_PAUSED:
+            session.play(None)
+        elif session.request:
             session.open(session.request)
-        elif session.live:
-            session.desk.ask(playing=True, seek=None)
-        else:
-            session.desk.ask(playing=True, seek=Seek(0 if self.position >= span.last else self.position))
+
+    def pause(self) -> None:
+        """Pause on the frame that is showing."""
+        self.go_to(self.position)
 
     def step(self, frames: int) -> None:
+        """Pause some frames later, or earlier if the number is negative."""
         self.go_to(self.position + frames)
 
     def step_seconds(self, seconds: float) -> None:
-        if source := self._session.source:
-            self.go_to(self.position + round(seconds * source.fps))
+        """Pause some seconds later, or earlier if the number is negative."""
+        if source := self._session.status.source:
+            self.step(round(seconds * source.fps))
 
     def go_to(self, index: int, *, pause: bool = True) -> None:
-        """The player puts a number past the end right, since only it may know where the end is."""
+        """Show a frame. With `pause=False`, a video that is playing plays on from there.
+
+        A number past the end is left for the player to correct, since only it may know where the end is.
+        """
         session = self._session
-        playing = session.wish.playing and not pause and not session.live
-        session.desk.ask(playing=playing, seek=Seek(max(index, self.span.first)))
-
-    def go_to_end(self) -> None:
-        self.go_to(self.span.last)
-
-    def go_to_text(self, text: str) -> None:
-        self._session.desk.ask(playing=False, seek=parse_place(text))
+        seek = Seek(max(index, session.status.span.first))
+        session.pause(seek) if pause or session.is_live else session.set_intent(seek=seek)
 
     def go_to_event(self, direction: int) -> None:
-        log = self.span.log
+        """Pause on the next frame with a track event, or on the previous one if `direction` is negative."""
+        first, _, log = self._session.status.span
         index = log.event_after(self.position) if direction > 0 else log.event_before(self.position)
-        if index is None or index < self.span.first:
-            analysis = self._session.desk.analysis
+        if index is None or index < first:
+            analysis = self._session.status.analysis
             where = " in the frames analysed so far" if analysis and not analysis.complete else ""
-            self._session.say(f"There is no {'later' if direction > 0 else 'earlier'} event{where}.")
+            self._session.notify(f"There is no {'later' if direction > 0 else 'earlier'} event{where}.")
         else:
             self.go_to(index)
 
     def change_speed(self, steps: int) -> None:
-        position = SPEEDS.index(self._session.wish.speed) + steps
-        self._session.desk.ask(speed=SPEEDS[min(max(position, 0), len(SPEEDS) - 1)])
-
-    def set_loop(self, loop: tuple[int, int] | None) -> None:
-        self._session.desk.ask(loop=loop)
+        """Move up or down the list of `SPEEDS`."""
+        position = SPEEDS.index(self._session.intent.speed) + steps
+        self._session.set_intent(speed=SPEEDS[min(max(position, 0), len(SPEEDS) - 1)])
 
     def toggle_loop(self) -> None:
-        self.set_loop(None if self._session.wish.loop else WHOLE)
+        """Loop over the whole source, or stop looping."""
+        self._session.set_intent(loop=None if self._session.intent.loop else ALL_FRAMES)
 
     def loop_from_here(self) -> None:
-        last = (self._session.wish.loop or WHOLE)[1]
-        self.set_loop((self.position, last if last > self.position else WHOLE[1]))
+        """Make the current frame the first of the loop."""
+        last = (self._session.intent.loop or ALL_FRAMES)[1]
+        self._session.set_intent(loop=(self.position, last if last > self.position else ALL_FRAMES[1]))
 
     def loop_to_here(self) -> None:
-        first = (self._session.wish.loop or WHOLE)[0]
-        self.set_loop((first if first < self.position else 0, self.position))
+        """Make the current frame the last of the loop."""
+        first = (self._session.intent.loop or ALL_FRAMES)[0]
+        self._session.set_intent(loop=(first if first < self.position else 0, self.position))
 
 
-def parse_place(text: str) -> Seek:
-    """A frame's number, such as 4312 or 4,312, or a time, such as 2:23.7, 1:02:03 or 90s."""
+def parse_seek(text: str) -> Seek:
+    """Read a frame's number, such as 4312 or 4,312, or a time, such as 2:23.7, 1:02:03 or 90s."""
     text = text.strip().lower()
     if re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}([, ][0-9]{3}){1,2}", text):
         return Seek(int(re.sub("[, ]", "", text)))
@@ -108,6 +101,7 @@ def parse_place(text: str) -> Seek:
 
 
 def clock_text(seconds: float, decimals: int = 2) -> str:
+    """Write a time as 2:23.70 or, from an hour on, as 1:02:03.00."""
     minutes, rest = divmod(round(seconds, decimals), 60)
     hours, minutes = divmod(int(minutes), 60)
     tail = f"{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"

@@ -1,1 +1,1 @@
-"""The thread that reads a source and runs the engine for the window. Nothing here sees Qt."""
+"""The threads that read a source and run the engine for the window. Nothing here imports Qt."""

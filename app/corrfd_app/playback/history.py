@@ -1,4 +1,4 @@
-"""The last ten seconds of a live source, in memory only."""
+"""The last ten seconds of a live source, kept in memory so that the user can pause and step back."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -14,13 +14,18 @@ from corrfd.analysis.log import TrackLog
 from corrfd.images import to_grey
 from corrfd.sources import Frame, SeekableSource
 
-SECONDS = 10.0
-BUDGET = 900 << 20  # ten seconds of 1080p at 30 frames a second, with a few faces
-_TRIM_EVERY = 64
+MAX_SECONDS = 10.0
+MAX_BYTES = 900 << 20
+"""Enough for ten seconds of 1080p at 30 frames a second, with a few faces."""
+_COLOUR_SHRINK = 4
+_FRAMES_BETWEEN_LOG_TRIMS = 64
 
 
-class _Entry(NamedTuple):
-    """A frame at two fifths of its size: the engine's grey exactly, and colour at every fourth pixel."""
+class _StoredFrame(NamedTuple):
+    """A frame in two fifths of its memory, and the tracking state before it.
+
+    The grey image, which is all that the engine sees, is exact. The colour has a quarter of the resolution.
+    """
 
     grey: np.ndarray
     small: Frame
@@ -28,68 +33,76 @@ class _Entry(NamedTuple):
 
     @property
     def nbytes(self) -> int:
+        """The memory that it takes."""
         return self.grey.nbytes + self.small.image.nbytes + self.before.nbytes
 
-    def frame(self) -> Frame:
-        size = self.grey.shape[::-1]
-        image = cv2.resize(self.small.image, size)
-        for _ in range(2):  # the second pass mends most of what the first clipped
+    def restored(self) -> Frame:
+        """The frame at its full size, with colours that convert to exactly the stored grey."""
+        image = cv2.resize(self.small.image, self.grey.shape[::-1])
+        for _ in range(2):  # Shift each pixel's brightness. The second pass mends most of what was clipped.
             wanted, actual = (cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for grey in (self.grey, to_grey(image)))
             image = cv2.subtract(cv2.add(image, cv2.subtract(wanted, actual)), cv2.subtract(actual, wanted))
-        cv2.copyTo(wanted, cv2.compare(to_grey(image), self.grey, cv2.CMP_NE), image)
+        cv2.copyTo(wanted, cv2.compare(to_grey(image), self.grey, cv2.CMP_NE), image)  # The rest turn grey.
         return replace(self.small, image=image)
 
 
-class History:
-    """Frames with consecutive numbers, their tracks, and the tracking state before each."""
+class FrameHistory:
+    """The latest frames, numbered consecutively from `first` to `last`, and their tracks in `log`."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: int = 0) -> None:
         self.log = TrackLog()
-        self.first = self.last = 0
-        self._entries: deque[_Entry] = deque()
+        self.first = self.last = first
+        self._frames: deque[_StoredFrame] = deque()
         self._nbytes = 0
 
     def __bool__(self) -> bool:
-        return bool(self._entries)
+        return bool(self._frames)
 
-    def add(self, moment: FrameResult, before: Checkpoint) -> None:
-        frame, entries = moment.frame, self._entries
-        small = cv2.resize(frame.image, [-(-side // 4) for side in moment.size])
-        entries.append(_Entry(to_grey(frame.image), replace(frame, image=small), before))
-        self._nbytes += entries[-1].nbytes
-        while len(entries) > 1 and (frame.time - entries[0].small.time > SECONDS or self._nbytes > BUDGET):
-            self._nbytes -= entries.popleft().nbytes
-        self.log.append(moment)
-        self.first, self.last = entries[0].small.index, frame.index
-        if frame.index % _TRIM_EVERY == 0:
+    def add(self, result: FrameResult, before: Checkpoint) -> None:
+        """Keep a frame with the tracking state before it, and drop old frames to stay within the limits."""
+        frame, kept = result.frame, self._frames
+        small = cv2.resize(frame.image, [-(-side // _COLOUR_SHRINK) for side in result.size])
+        kept.append(_StoredFrame(to_grey(frame.image), replace(frame, image=small), before))
+        self._nbytes += kept[-1].nbytes
+        while len(kept) > 1 and (frame.time - kept[0].small.time > MAX_SECONDS or self._nbytes > MAX_BYTES):
+            self._nbytes -= kept.popleft().nbytes
+        self.log.append(result)
+        self.first, self.last = kept[0].small.index, frame.index
+        if frame.index % _FRAMES_BETWEEN_LOG_TRIMS == 0:
             self.log = self.log.part(self.first, self.last + 1)
 
     def checkpoints(self, after: Checkpoint) -> Checkpoints:
-        return Checkpoints([*(entry.before for entry in self._entries), after])
+        """The tracking state before each frame, followed by `after`, the state after the last one."""
+        return Checkpoints([*(frame.before for frame in self._frames), after])
 
-    def clip(self, name: str, fps: float) -> "Clip":
-        return Clip(name, fps, list(self._entries))
+    def clip(self, name: str, fps: float) -> "HistoryClip":
+        """The frames that are kept now, as a source."""
+        return HistoryClip(name, fps, list(self._frames))
 
 
-class Clip(SeekableSource):
-    """A history as a video. Its frames keep their numbers and times, so it need not start at 0."""
+class HistoryClip(SeekableSource):
+    """A history as a video. Its frames keep their numbers and times, so it need not start at frame 0."""
 
-    def __init__(self, name: str, fps: float, entries: list[_Entry]) -> None:
+    def __init__(self, name: str, fps: float, stored: list[_StoredFrame]) -> None:
         super().__init__(name, fps)
-        self._entries = entries
-        self._first = entries[0].small.index
+        self._stored = stored
+        self._first = stored[0].small.index
 
     @property
     def frame_count(self) -> int:
-        return self._first + len(self._entries)
+        """One more than the number of the last frame."""
+        return self._first + len(self._stored)
 
     def read(self, index: int) -> Frame:
+        """The frame with this number. Raises IndexError if it is not in the history."""
         if not self._first <= index < self.frame_count:
             raise self._outside(index)
-        return self._entries[index - self._first].frame()
+        return self._stored[index - self._first].restored()
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
+        """The frames from number `start` on."""
         return super().frames(max(start, self._first))
 
     def index_at(self, seconds: float) -> int:
-        return self._first + max(sum(entry.small.time <= seconds for entry in self._entries) - 1, 0)
+        """The number of the frame that shows at this time."""
+        return self._first + max(sum(frame.small.time <= seconds for frame in self._stored) - 1, 0)

@@ -1,63 +1,44 @@
-"""The thread that opens one source and serves it until the desk stops."""
+"""The body of a player's thread, which opens one source and plays it until its channel is closed."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.saved import SavedAnalysis
 from corrfd.errors import SourceError
 from corrfd.sources import SeekableSource, Source
-from corrfd_app.models.surfaces import warm_up
-from corrfd_app.playback.desk import Desk
-from corrfd_app.playback.live import Live
-from corrfd_app.playback.review import Review
+from corrfd_app.playback.channel import PlayerChannel
+from corrfd_app.playback.live import LivePlayback
+from corrfd_app.playback.seekable import SeekablePlayback
+from corrfd_app.playback.status import PlaybackState
 
 
-class Player(threading.Thread):
-    def __init__(self, desk: Desk, opener: Callable[[], Source], saved: SavedAnalysis | None = None) -> None:
-        super().__init__(name="corrfd player")
-        self.desk = desk
-        self._opener = opener
-        self._saved = saved
-        self._source: Source | None = None
+def run_player(
+    channel: PlayerChannel, opener: Callable[[], Source], saved: SavedAnalysis | None, warm_up: Callable
+) -> None:
+    """Open a source by calling `opener`, and play it. Any error goes to the channel.
 
-    def open(self) -> None:
-        """Open the source on the calling thread. Otherwise the player's own thread does."""
-        with self._reporting():
-            self._source = self._opener()
-
-    def run(self) -> None:
-        if self._source is None and not self.desk.ended:
-            self.open()
-        if self._source:
-            with self._reporting(), self._source:
-                self._serve(self._source)
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.desk.ended = True
-            self.desk.report(error)
-
-    def _serve(self, source: Source) -> None:
-        desk, saved = self.desk, self._saved
-        if isinstance(source, SeekableSource):
-            analysis = Analysis(source, desk.wish.plan, saved.log if saved else None)
-            analysis.complete = saved is not None and saved.complete
-            run: Callable[[], None] = Review(desk, analysis, 0).run
-        elif saved:
-            raise SourceError(f"{source.name} is live, so it is not the video that was analysed")
-        else:
-            run = Live(desk, source).run
-        desk.source = source
-        desk.ask()
-        try:
+    `saved` is an earlier analysis of the source. `warm_up` is called before the first frame, so that the
+    interface thread does not have to load or compile what it needs to paint one.
+    """
+    try:
+        with opener() as source:
+            playback, state = _playback_for(channel, source, saved)
+            channel.opened(source, state)
             warm_up()
-            run()
-        finally:
-            if desk.analysis:
-                desk.analysis.cancel()
-                desk.analysis.wait()
+            playback.run()
+    except Exception as error:
+        channel.failed(error)
+
+
+def _playback_for(
+    channel: PlayerChannel, source: Source, saved: SavedAnalysis | None
+) -> tuple[SeekablePlayback | LivePlayback, PlaybackState]:
+    """The kind of playback that suits a source, and the state in which it starts."""
+    if isinstance(source, SeekableSource):
+        analysis = Analysis(source, channel.status.intent.plan, saved.log if saved else None)
+        analysis.complete = saved is not None and saved.complete
+        state = PlaybackState.PAUSED if saved else PlaybackState.PLAYING
+        return SeekablePlayback(channel, analysis, 0), state
+    if saved:
+        raise SourceError(f"{source.name} is live, so it is not the video that was analysed")
+    return LivePlayback(channel, source), PlaybackState.LIVE

@@ -1,4 +1,4 @@
-"""A message over the video, which blocks nothing."""
+"""The strip above the video that shows messages without blocking anything."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
 from corrfd_app.models.notices import Notice
 from corrfd_app.widgets.panel import close_button, label
 
-_MILLISECONDS = 10_000
+_NOTICE_MILLISECONDS = 10_000
 
 
 class Banner(QFrame):
-    """An error stays until it is dismissed or another source opens; other news goes by itself."""
+    """Shows the latest notice. An error stays until it is dismissed, and any other notice for ten seconds."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,10 +25,11 @@ class Banner(QFrame):
         layout.setContentsMargins(10, 4, 4, 4)
         layout.addWidget(self.message, 1)
         layout.addWidget(close_button("Dismiss (Esc)", self.dismiss))
-        self._timer = QTimer(self, singleShot=True, interval=_MILLISECONDS)
+        self._timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._timer.timeout.connect(self.dismiss)
 
-    def tell(self, notice: Notice) -> None:
+    def show_notice(self, notice: Notice) -> None:
+        """Show a notice in place of the current one."""
         self.notice = notice
         self.message.setText(notice.text)
         self.setProperty("error", notice.error)
@@ -37,9 +38,11 @@ class Banner(QFrame):
         self._timer.stop() if notice.error else self._timer.start()
 
     def dismiss(self) -> None:
+        """Hide the notice."""
         self.notice = None
         self.hide()
 
     def dismiss_error(self) -> None:
+        """Hide the notice if it is an error."""
         if self.notice and self.notice.error:
             self.dismiss()

@@ -1,4 +1,4 @@
-"""The timeline: scrubbing, zooming and choosing a loop."""
+"""The timeline panel, on which the user scrubs, zooms and chooses a loop."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
@@ -6,32 +6,33 @@ from PySide6.QtWidgets import QScrollBar
 
 from corrfd.analysis.log import TrackLog
 from corrfd_app.models.display import Display
-from corrfd_app.models.lanes import Lanes
-from corrfd_app.models.session import WHOLE, Session
+from corrfd_app.models.session import Session
+from corrfd_app.models.timeline_summary import TimelineSummary
 from corrfd_app.models.transport import Transport
+from corrfd_app.playback.status import ALL_FRAMES
 from corrfd_app.widgets.painting import scaled_font
 from corrfd_app.widgets.panel import Panel
-from corrfd_app.widgets.timeline_chart import Chart, paint_chart
+from corrfd_app.widgets.timeline_chart import ChartLayout, paint_chart
 
-_FEWEST_FRAMES = 20
+_MIN_VISIBLE_FRAMES = 20
 
 
-class Timeline(Panel):
-    """The chart is redrawn only when it has changed; each frame moves just the playhead."""
+class TimelinePanel(Panel):
+    """Shows the tracks over time. The chart is cached in a pixmap, so a new frame only moves the playhead."""
 
     scrolls = False
 
     def __init__(self, session: Session, display: Display, transport: Transport) -> None:
         super().__init__(session, display)
         self._transport = transport
-        self._zoomed: tuple[int, int] | None = None
+        self._zoomed: tuple[int, int] | None = None  # The start and stop of the visible frames.
         self._loop_anchor: int | None = None
-        self._picture = QPixmap()
-        self._drawn: tuple[object, ...] = ()
-        self._followed = -1
-        self._summarised: tuple[object, ...] = ()
-        self._lanes, self._analysed = Lanes(TrackLog(), 0, 1, 1), 0
-        self.chart = Chart(100, 100, 10, 0, 1)
+        self._chart_pixmap = QPixmap()
+        self._pixmap_inputs: tuple[object, ...] = ()
+        self._playhead = -1
+        self._summary_inputs: tuple[object, ...] = ()
+        self._summary, self._analysed_stop = TimelineSummary(TrackLog(), 0, 1, 1), 0
+        self.chart = ChartLayout(100, 100, 10, 0, 1)
         self._scroll = QScrollBar(self)
         self._scroll.hide()
         self._scroll.valueChanged.connect(self.refresh)
@@ -47,63 +48,71 @@ class Timeline(Panel):
             signal.connect(self._summarise)
 
     def sizeHint(self) -> QSize:
+        """Room for the ruler, about four tracks and the curves."""
         return QSize(600, int(7.6 * self.fontMetrics().height()))
 
     def refresh(self) -> None:
         """Keep the playhead, and the tracks under it, in view."""
-        moment = self.session.moment
-        if moment and moment.frame.index != self._followed:
-            index = self._followed = moment.frame.index
+        result = self.session.result
+        if result and result.frame.index != self._playhead:
+            index = self._playhead = result.frame.index
             if self._zoomed and not self._zoomed[0] <= index < self._zoomed[1]:
                 length = self._zoomed[1] - self._zoomed[0]
                 self._zoom(index - length // 4, length)
-            if self.session.desk.analysis is None and index % 3 == 0:  # a live chart rolls
+            if self.session.status.analysis is None and index % 3 == 0:  # A live chart scrolls.
                 self._summarise()
-        self._draw()
+        self._redraw_chart()
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Lay the chart out for the new size."""
         self._summarise()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        chart, loop, accent = self.chart, self.session.wish.loop, self.palette().highlight().color()
+        """Paint the cached chart, the playhead and the loop."""
+        chart, loop, accent = self.chart, self.session.intent.loop, self.palette().highlight().color()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._picture)
-            if self.session.moment is None:
+            painter.drawPixmap(0, 0, self._chart_pixmap)
+            if self.session.result is None:
                 return
-            position = self._transport.position if self.session.desk.analysis else chart.stop - 1
+            position = self._transport.position if self.session.status.analysis else chart.stop - 1
             if chart.start <= position < chart.stop:
                 x = chart.x(position + 0.5)
                 painter.setPen(QPen(accent, 2))
                 painter.drawLine(QPointF(x, 6), QPointF(x, chart.curves.bottom()))
                 painter.fillRect(QRectF(x - 4, 2, 8, 6), accent)
-            if loop and loop != WHOLE:
+            if loop and loop != ALL_FRAMES:
                 left, right = chart.x(max(loop[0], chart.start)), chart.x(min(loop[1] + 1, chart.stop))
                 accent.setAlpha(55)
                 painter.fillRect(QRectF(left, 0, max(right - left, 0), chart.curves.bottom()), accent)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Start to scrub or, with Shift, to choose a loop."""
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         self._loop_anchor = self.chart.frame_at(event.position().x()) if shift else None
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.session.moment is None or not event.buttons() & Qt.MouseButton.LeftButton:
+        """Scrub, or move the loop's other end."""
+        if self.session.result is None or not event.buttons() & Qt.MouseButton.LeftButton:
             return
         index, anchor = self.chart.frame_at(event.position().x()), self._loop_anchor
         if anchor is None:
             self._transport.go_to(index, pause=False)
         elif index != anchor:
-            self._transport.set_loop((min(anchor, index), max(anchor, index)))
+            self.session.set_intent(loop=(min(anchor, index), max(anchor, index)))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Zoom around the pointer, or scroll sideways."""
         chart = self.chart
-        held, old = chart.frame_at(event.position().x()), chart.stop - chart.start
-        length = max(round(old * 0.7 ** (event.angleDelta().y() / 120)), _FEWEST_FRAMES)
-        self._zoom(held - (held - chart.start) * length // old - event.angleDelta().x() * old // 1200, length)
+        anchor, old = chart.frame_at(event.position().x()), chart.stop - chart.start
+        length = max(round(old * 0.7 ** (event.angleDelta().y() / 120)), _MIN_VISIBLE_FRAMES)
+        sideways = event.angleDelta().x() * old // 1200  # One notch moves a tenth of the visible frames.
+        self._zoom(anchor - (anchor - chart.start) * length // old - sideways, length)
 
     def _zoom(self, start: int, length: int) -> None:
-        first, last, _ = self._transport.span
+        """Show `length` frames from `start` on, or all frames if there are no more than that."""
+        first, last, _ = self.session.status.span
         start = max(min(start, last + 1 - length), first)
         self._zoomed = (start, start + length) if length <= last - first else None
         self._summarise()
@@ -113,32 +122,33 @@ class Timeline(Panel):
         self._scroll.setValue(0)
 
     def _summarise(self) -> None:
-        first, last, log = self._transport.span
+        """Summarise the log again, if it has grown by a pixel or the chart's geometry has changed."""
+        first, last, log = self.session.status.span
         start, stop = self._zoomed if self._zoomed and self._zoomed[0] >= first else (first, last + 1)
-        chart = Chart(self.width(), self.height(), 0.85 * self.fontMetrics().height(), start, stop)
-        state = log, chart, int(chart.x(min(max(log.stop, start), stop)))
-        if state != self._summarised and self.on_screen:
-            self.chart, self._summarised, self._analysed = chart, state, log.stop
-            self._lanes = Lanes(log, start, stop, max(int(chart.ruler.width() / 3), 1))
-            hidden = len(self._lanes.ids) - chart.capacity
+        chart = ChartLayout(self.width(), self.height(), 0.85 * self.fontMetrics().height(), start, stop)
+        inputs = log, chart, int(chart.x(min(max(log.stop, start), stop)))
+        if inputs != self._summary_inputs and self.on_screen:
+            self.chart, self._summary_inputs, self._analysed_stop = chart, inputs, log.stop
+            self._summary = TimelineSummary(log, start, stop, max(int(chart.ruler.width() / 3), 1))
+            hidden = len(self._summary.ids) - chart.row_count
             self._scroll.setRange(0, max(hidden, 0))
-            self._scroll.setPageStep(chart.capacity)
+            self._scroll.setPageStep(chart.row_count)
             self._scroll.setVisible(hidden > 0)
             self._scroll.setGeometry(int(chart.rows.right()) + 2, 0, 9, self.height())
-            self._draw()
+            self._redraw_chart()
 
-    def _draw(self) -> None:
-        """Where the rows are too few, they go to the tracks nearest the playhead; the rest scroll."""
-        lanes, ratio = self._lanes, self.devicePixelRatioF()
-        ids = lanes.nearest(self._followed, self._scroll.value(), self.chart.capacity)
-        state = lanes, ids, self.palette().window().color(), ratio
-        if state == self._drawn:
+    def _redraw_chart(self) -> None:
+        """Paint the chart into its pixmap if it has changed. Rows go to the tracks nearest the playhead."""
+        summary, ratio = self._summary, self.devicePixelRatioF()
+        ids = summary.nearest(self._playhead, self._scroll.value(), self.chart.row_count)
+        inputs = summary, ids, self.palette().window().color(), ratio
+        if inputs == self._pixmap_inputs:
             return
-        self._drawn, self._picture = state, QPixmap(self.size() * ratio)
-        self._picture.setDevicePixelRatio(ratio)
-        self._picture.fill(self.palette().window().color())
-        with QPainter(self._picture) as painter:
+        self._pixmap_inputs, self._chart_pixmap = inputs, QPixmap(self.size() * ratio)
+        self._chart_pixmap.setDevicePixelRatio(ratio)
+        self._chart_pixmap.fill(self.palette().window().color())
+        with QPainter(self._chart_pixmap) as painter:
             painter.setFont(scaled_font(self.font(), 0.85))
-            shown = [lanes.lane(id) for id in ids]
-            paint_chart(painter, self.palette(), self.chart, shown, self._analysed, lanes.highest_psr)
+            shown = [summary.lane(id) for id in ids]
+            paint_chart(painter, self.palette(), self.chart, shown, self._analysed_stop, summary.highest_psr)
         self.update()

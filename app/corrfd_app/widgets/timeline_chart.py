@@ -1,4 +1,4 @@
-"""The still part of the timeline: ruler, a row for each track, and the PSR curves."""
+"""Painting the part of the timeline that does not move: the ruler, the tracks' rows and the PSR curves."""
 
 import math
 from dataclasses import dataclass
@@ -11,23 +11,27 @@ from PySide6.QtGui import QBrush, QPainter, QPalette, QPen, QPolygonF
 
 from corrfd.analysis.log import KINDS
 from corrfd_app.look.theme import BAD, GOOD
-from corrfd_app.models.lanes import Lane
-from corrfd_app.widgets.painting import Align, track_colour
+from corrfd_app.models.timeline_summary import TrackLane
+from corrfd_app.widgets.painting import DOTTED, Align, draw_text, track_colour
 
 # Each kind of event has a shape of its own, so that colour is not all that tells them apart.
-_SHAPES: dict[str, list[tuple[float, float]]] = {
+_MARKS: dict[str, list[tuple[float, float]]] = {
     "begin": [(-0.5, -1), (1.1, 0), (-0.5, 1)],
     "lost": [(-1, -0.8), (1, -0.8), (0, 1)],
     "recovered": [(-1, 0.8), (1, 0.8), (0, -1)],
     "end": [(-0.7, -0.7), (0.7, -0.7), (0.7, 0.7), (-0.7, 0.7)],
 }
 
+_RIGHT = Align.AlignRight | Align.AlignVCenter
 _Position = TypeVar("_Position", float, np.ndarray)
 
 
 @dataclass(frozen=True)
-class Chart:
-    """The timeline's geometry. Frame n covers the positions from n to n + 1."""
+class ChartLayout:
+    """The layout of a timeline that shows the frames from `start` up to `stop`.
+
+    Frame n covers the positions from n to n + 1. All lengths are in the widget's pixels.
+    """
 
     width: float
     height: float
@@ -38,44 +42,55 @@ class Chart:
 
     @cached_property
     def ruler(self) -> QRectF:
+        """The area of the frame numbers."""
         return QRectF(3.2 * self.line, 0, max(self.width - 4.2 * self.line, 1), 1.5 * self.line)
 
     @property
     def rows(self) -> QRectF:
+        """The area of the tracks' rows."""
         ruler = self.ruler
         height = max(int(0.62 * (self.height - ruler.bottom()) / self.line), 1) * self.line
         return QRectF(ruler.left(), ruler.bottom() + 2, ruler.width(), height)
 
     @property
     def curves(self) -> QRectF:
+        """The area of the PSR curves."""
         return QRectF(self.rows.bottomLeft() + QPointF(0, 4), QPointF(self.ruler.right(), self.height - 4))
 
     @property
-    def capacity(self) -> int:
+    def row_count(self) -> int:
+        """How many tracks fit."""
         return round(self.rows.height() / self.line)
 
     def x(self, position: _Position) -> _Position:
+        """The x coordinate of a position, or of an array of positions."""
         return self.ruler.left() + (position - self.start) * self.ruler.width() / (self.stop - self.start)
 
     def frame_at(self, x: float) -> int:
-        share = (x - self.ruler.left()) / self.ruler.width()
-        return min(max(self.start + int(share * (self.stop - self.start)), self.start), self.stop - 1)
+        """The number of the frame nearest to an x coordinate."""
+        fraction = (x - self.ruler.left()) / self.ruler.width()
+        return min(max(self.start + int(fraction * (self.stop - self.start)), self.start), self.stop - 1)
 
 
 def paint_chart(
-    painter: QPainter, palette: QPalette, chart: Chart, lanes: list[Lane], analysed: int, highest_psr: float
+    painter: QPainter,
+    palette: QPalette,
+    chart: ChartLayout,
+    lanes: list[TrackLane],
+    log_stop: int,
+    max_psr: float,
 ) -> None:
-    """`analysed` is the number of the first frame that has no results."""
+    """Paint the chart. The frames from `log_stop` on have no results yet, and are hatched."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    edge = chart.x(min(max(analysed, chart.start), chart.stop))
+    edge = chart.x(min(max(log_stop, chart.start), chart.stop))
     for area in (chart.rows, chart.curves):
         painter.fillRect(area, palette.base())
         waiting = QRectF(QPointF(edge, area.top()), area.bottomRight())
         painter.fillRect(waiting, QBrush(palette.mid().color(), Qt.BrushStyle.BDiagPattern))
     _paint_ruler(painter, palette, chart)
-    top = 10 * math.ceil(max(highest_psr, 1) / 10)
+    top = 10 * math.ceil(max(max_psr, 1) / 10)
     gutter = QRectF(0, chart.curves.top(), chart.curves.left() - 5, chart.curves.height())
-    painter.drawText(gutter, Align.AlignRight | Align.AlignVCenter, f"PSR\n0–{top}")
+    painter.drawText(gutter, _RIGHT, f"PSR\n0–{top}")
     for row, lane in enumerate(lanes):
         _paint_lane(painter, palette, chart, lane, chart.rows.top() + (row + 0.5) * chart.line)
         painter.setPen(QPen(track_colour(lane.id), 1))
@@ -85,15 +100,14 @@ def paint_chart(
             painter.drawPolyline(list(map(QPointF, chart.x(part[:, 0]).tolist(), heights.tolist())))
 
 
-def _paint_ruler(painter: QPainter, palette: QPalette, chart: Chart) -> None:
+def _paint_ruler(painter: QPainter, palette: QPalette, chart: ChartLayout) -> None:
+    """Number the frames in steps of 1, 2 or 5 times a power of ten."""
     ruler = chart.ruler
-    least = max((chart.stop - chart.start) * 5.5 * chart.line / ruler.width(), 1)
-    power = 10 ** int(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    min_step = max((chart.stop - chart.start) * 5.5 * chart.line / ruler.width(), 1)
+    power = 10 ** int(math.log10(min_step))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= min_step)
     painter.setPen(palette.placeholderText().color())
-    painter.drawText(
-        QRectF(0, 0, ruler.left() - 5, ruler.height()), Align.AlignRight | Align.AlignVCenter, "frame"
-    )
+    painter.drawText(QRectF(0, 0, ruler.left() - 5, ruler.height()), _RIGHT, "frame")
     for index in range(-(-chart.start // step) * step, chart.stop, step):
         x = chart.x(index + 0.5)
         painter.drawLine(QPointF(x, ruler.bottom() - 6), QPointF(x, ruler.bottom()))
@@ -102,13 +116,13 @@ def _paint_ruler(painter: QPainter, palette: QPalette, chart: Chart) -> None:
             painter.drawText(text, Align.AlignVCenter, f"{index:,}")
 
 
-def _paint_lane(painter: QPainter, palette: QPalette, chart: Chart, lane: Lane, y: float) -> None:
+def _paint_lane(painter: QPainter, palette: QPalette, chart: ChartLayout, lane: TrackLane, y: float) -> None:
+    """Paint one track's row, centred on `y`: a bar for each run of frames, and a mark for each event."""
     colour, half = track_colour(lane.id), 0.24 * chart.line
-    painter.setPen(palette.text().color())
     name = QRectF(0, y - chart.line / 2, chart.rows.left() - 8, chart.line)
-    painter.drawText(name, Align.AlignRight | Align.AlignVCenter, f"#{lane.id}")
+    draw_text(painter, name, _RIGHT, f"#{lane.id}", palette.text())
     if len(lane.runs):
-        painter.setPen(QPen(colour, 1, Qt.PenStyle.DotLine))
+        painter.setPen(QPen(colour, 1, DOTTED))
         painter.drawLine(QPointF(chart.x(lane.runs[0, 0]), y), QPointF(chart.x(lane.runs[-1, 1]), y))
     for start, stop in lane.runs.tolist():
         corners = QPointF(chart.x(start), y - half), QPointF(chart.x(min(stop, chart.stop)), y + half)
@@ -118,4 +132,4 @@ def _paint_lane(painter: QPainter, palette: QPalette, chart: Chart, lane: Lane, 
     for position, number in lane.marks:
         kind, x = KINDS[number], chart.x(position)
         painter.setBrush({"lost": BAD, "recovered": GOOD}.get(kind, palette.text().color()))
-        painter.drawPolygon(QPolygonF([QPointF(x + size * dx, y + size * dy) for dx, dy in _SHAPES[kind]]))
+        painter.drawPolygon(QPolygonF([QPointF(x + size * dx, y + size * dy) for dx, dy in _MARKS[kind]]))

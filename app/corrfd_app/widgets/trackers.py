@@ -1,4 +1,4 @@
-"""Each tracker's patch, filter and surface."""
+"""The panel that shows each tracker's patch, filter and surface."""
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
@@ -6,17 +6,10 @@ from PySide6.QtWidgets import QScrollArea
 
 from corrfd.tracking.results import View
 from corrfd_app.models.display import Display
-from corrfd_app.models.filter_pictures import as_grey, portrait
+from corrfd_app.models.filter_pictures import as_grey, filter_picture
 from corrfd_app.models.session import Session
-from corrfd_app.widgets.painting import (
-    Align,
-    draw_picture,
-    scaled_font,
-    surface_image,
-    tag,
-    to_image,
-    track_colour,
-)
+from corrfd_app.widgets.images import draw_picture, surface_image, to_image
+from corrfd_app.widgets.painting import Align, draw_tag, scaled_font, track_colour
 from corrfd_app.widgets.panel import Panel
 
 _MARGIN, _GAP = 10, 4
@@ -24,30 +17,36 @@ _COLUMNS = ("Patch", "Filter", "Surface")
 
 
 class TrackersPanel(Panel):
+    """One row of three pictures for each tracker."""
+
     needs = "views"
 
     def __init__(self, session: Session, display: Display) -> None:
         super().__init__(session, display)
         self.views: dict[int, View] | None = None
-        self._drawn: set[int] = set()
+        """The views that are shown, by identity. None if they have not been computed for this frame."""
+        self._drawn_ids: set[int] = set()
 
     def refresh(self) -> None:
-        moment = self.session.moment
-        # Playback that skips frames has the working of only some, which is better than a flicker.
-        skipped = moment and moment.views is None and moment.tracks is not None and self.session.wish.playing
+        """Take the current frame's views, and scroll to the tracker of a box that has just been drawn."""
+        result = self.session.result
+        # When playback skips frames, only some have views. Keeping the last ones avoids a flicker.
+        skipped = result and result.views is None and result.tracks is not None and self.session.state.playing
         if not skipped:
-            self.views = moment.views if moment else {}
-        self._fit()
+            self.views = result.views if result else {}
+        self._fit_height()
         self.update()
-        drawn = {track.id for track in moment.tracks or () if track.origin == "drawn"} if moment else set()
-        if self.views and (new := (drawn - self._drawn) & self.views.keys()):
-            self._scroll_to(self._line + (list(self.views).index(max(new)) + 0.5) * self._row_height)
-        self._drawn = drawn if self.views is not None else self._drawn
+        drawn = {track.id for track in result.tracks or () if track.origin == "drawn"} if result else set()
+        if self.views and (new := (drawn - self._drawn_ids) & self.views.keys()):
+            self._scroll_to_row(list(self.views).index(max(new)))
+        self._drawn_ids = drawn if self.views is not None else self._drawn_ids
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        """Take the height that the rows need at the new width."""
+        self._fit_height()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the visible rows, or say why there are none."""
         with QPainter(self) as painter:
             if not self.views:
                 waiting = "The trackers' working appears once they have been run up to this frame."
@@ -56,43 +55,43 @@ class TrackersPanel(Panel):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(self.palette().placeholderText().color())
             for column, title in enumerate(_COLUMNS):
-                painter.drawText(self._cell(column, 0, self._line), Align.AlignCenter, title)
+                painter.drawText(self._cell(column, 0, self._heading_height), Align.AlignCenter, title)
             for row, (id, view) in enumerate(self.views.items()):
-                top = self._line + row * self._row_height
+                top = self._heading_height + row * self._row_height
                 if top < event.rect().bottom() and top + self._row_height > event.rect().top():
                     self._paint_row(painter, top, id, view)
 
     @property
-    def _line(self) -> float:
+    def _heading_height(self) -> float:
         return 1.5 * self.fontMetrics().height()
 
     @property
-    def _side(self) -> float:
+    def _tile_side(self) -> float:
         return (self.width() - 2 * _MARGIN - 2 * _GAP) / 3
 
     @property
     def _row_height(self) -> float:
-        return self._side + 2 * _GAP
+        return self._tile_side + 2 * _GAP
 
     def _cell(self, column: int, top: float, height: float) -> QRectF:
-        return QRectF(_MARGIN + column * (self._side + _GAP), top, self._side, height)
+        return QRectF(_MARGIN + column * (self._tile_side + _GAP), top, self._tile_side, height)
 
-    def _scroll_to(self, y: float) -> None:
-        """Bring a box that has just been drawn into view."""
+    def _scroll_to_row(self, row: int) -> None:
+        y = self._heading_height + (row + 0.5) * self._row_height
         viewport = self.parentWidget()
         if viewport and isinstance(area := viewport.parentWidget(), QScrollArea):
             self.resize(self.width(), max(self.height(), self.minimumHeight()))
             area.ensureVisible(0, int(y), 0, int(self._row_height / 2))
 
-    def _fit(self) -> None:
-        self.setMinimumHeight(int(self._line + len(self.views or ()) * self._row_height))
+    def _fit_height(self) -> None:
+        self.setMinimumHeight(int(self._heading_height + len(self.views or ()) * self._row_height))
 
     def _paint_row(self, painter: QPainter, top: float, id: int, view: View) -> None:
         options = self.display.options
-        cells = [self._cell(column, top, self._side) for column in range(3)]
+        cells = [self._cell(column, top, self._tile_side) for column in range(3)]
         pictures = (
             to_image(view.patch),
-            to_image(as_grey(portrait(view.filter))),
+            to_image(as_grey(filter_picture(view.filter))),
             surface_image(view.surface, (0, 1), options.colour_map),
         )
         painter.setOpacity(0.45 if view.lost else 1)
@@ -100,11 +99,7 @@ class TrackersPanel(Panel):
             draw_picture(painter, cell, picture, options.mirrored)
         painter.setOpacity(1)
         painter.setFont(scaled_font(self.font(), 0.9, bold=True))
-        tag(
-            painter,
-            cells[0].topLeft() + QPointF(3, 3),
-            f"#{id} lost" if view.lost else f"#{id}",
-            track_colour(id),
-        )
+        name = f"#{id} lost" if view.lost else f"#{id}"
+        draw_tag(painter, cells[0].topLeft() + QPointF(3, 3), name, track_colour(id))
         painter.setFont(scaled_font(self.font(), 0.9))
-        tag(painter, cells[2].bottomRight() - QPointF(3, 3), f"PSR {view.psr:.1f}", anchor=(1, 1))
+        draw_tag(painter, cells[2].bottomRight() - QPointF(3, 3), f"PSR {view.psr:.1f}", anchor=(1, 1))

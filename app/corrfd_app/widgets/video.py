@@ -1,4 +1,4 @@
-"""The video, and what the mouse does on it."""
+"""The widget that shows the video, and handles the mouse on it."""
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
@@ -8,33 +8,44 @@ from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
 from corrfd.settings import SMALLEST_FACE
-from corrfd_app.look.theme import BAD, STAGE, WARNING
-from corrfd_app.models.badges import Badge, badges
+from corrfd_app.look.theme import BAD, VIDEO_BACKGROUND, WARNING
+from corrfd_app.models.badges import Badge, current_badges
 from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
 from corrfd_app.models.viewport import Viewport
+from corrfd_app.widgets.frame_crop import FrameCrop
 from corrfd_app.widgets.overlay import Overlay
-from corrfd_app.widgets.painting import SHADE, WHITE, Align, outline, scaled_font, tag
-from corrfd_app.widgets.picture import Picture
+from corrfd_app.widgets.painting import CENTRED, DASHED, SHADE, WHITE, draw_outline, draw_tag, scaled_font
 
-_CLICK = 6  # a press that moves less than this many pixels is no drag
+_MIN_DRAG_PIXELS = 6
+"""A press that moves less than this is a click."""
+
+GESTURES = {
+    "Click": "Ask why there is a face here, or why not",
+    "Drag": "Track any object from this frame on",
+    "Shift+drag": "Search only this region",
+    "Wheel": "Zoom",
+    "Right drag": "Pan",
+}
 
 
 class VideoView(QWidget):
-    """A click asks why, a drag tracks, Shift+drag sets the region, the wheel zooms, other buttons pan."""
+    """Shows the session's frame with its overlay. `GESTURES` lists what the mouse does."""
 
     probed = Signal()
+    """The user has clicked on a point of the frame, to ask about it."""
     painted = Signal()
+    """A frame has been painted."""
 
     def __init__(self, session: Session, display: Display) -> None:
         super().__init__()
         self._session = session
         self._display = display
         self._viewport = Viewport()
-        self._picture = Picture()
-        self._pressed: QPointF | None = None
+        self._crop = FrameCrop()
+        self._drag_start: QPointF | None = None
         self._pointer: QPointF | None = None
-        self._badges: list[Badge] = []
+        self._painted_badges: list[Badge] = []
         self.setMinimumSize(320, 180)
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -48,137 +59,143 @@ class VideoView(QWidget):
 
     @property
     def viewport(self) -> Viewport:
-        moment, viewport = self._session.moment, self._viewport
-        viewport.frame = moment.size if moment else (1, 1)
-        viewport.widget = self.width(), self.height()
+        """The mapping between the current frame and this widget."""
+        result, viewport = self._session.result, self._viewport
+        viewport.frame_size = result.size if result else (1, 1)
+        viewport.widget_size = self.width(), self.height()
         viewport.mirrored = self._display.options.mirrored
         return viewport
 
     def fit(self) -> None:
+        """Show the whole frame."""
         self._viewport = Viewport()
         self.update()
 
     def zoom(self, factor: float) -> None:
-        """About the point that was asked about, or else the middle."""
-        probe = self._display.focus.probe
+        """Zoom around the point that the user asked about, or else around the middle."""
+        probe = self._display.selection.probe
         self.viewport.zoom_by(factor, self.viewport.to_widget(*probe) if probe else _xy(self.rect().center()))
         self.update()
 
     def badges(self) -> list[Badge]:
-        return badges(self._session, self._display.focus, self._viewport.zoom)
+        """The badges that apply now."""
+        return current_badges(self._session, self._display.selection, self._viewport.zoom)
 
     def snapshot(self) -> QImage:
-        """The whole frame at its own size, as it is shown."""
-        moment = self._session.moment
-        assert moment is not None
-        image = QImage(*moment.size, QImage.Format.Format_RGB32)
+        """The whole frame at its own size, with the overlay."""
+        result = self._session.result
+        assert result is not None
+        image = QImage(*result.size, QImage.Format.Format_RGB32)
         with QPainter(image) as painter:
             painter.setFont(self.font())
-            viewport = Viewport(moment.size, moment.size, self._display.options.mirrored)
-            self._paint_frame(painter, viewport, moment)
+            viewport = Viewport(result.size, result.size, self._display.options.mirrored)
+            self._paint_frame(painter, viewport, result)
         return image
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        moment = self._session.moment
+        """Paint the frame, the badges and the pointer's read-out, or say why there is no frame."""
+        result = self._session.result
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), STAGE)
-            if moment is None:
+            painter.fillRect(self.rect(), VIDEO_BACKGROUND)
+            if result is None:
                 painter.setPen(WHITE)
                 painter.setFont(scaled_font(self.font(), 1.2))
-                painter.drawText(
-                    self.rect(), Align.AlignCenter | Qt.TextFlag.TextWordWrap, self._waiting_text()
-                )
-                return
-            self._paint_frame(painter, self.viewport, moment)
+                return painter.drawText(self.rect(), CENTRED, self._waiting_text())
+            self._paint_frame(painter, self.viewport, result)
             self._paint_badges(painter)
             self._paint_pointer(painter)
         self.painted.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Start a click, a drag or a pan."""
         self._pointer = event.position()
-        self._pressed = self._pointer if event.button() == Qt.MouseButton.LeftButton else None
+        self._drag_start = self._pointer if event.button() == Qt.MouseButton.LeftButton else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pointer is not None and event.buttons() & (
-            Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton
-        ):
+        """Follow the pointer, and pan while the right or the middle button is down."""
+        panning = event.buttons() & (Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton)
+        if panning and self._pointer is not None:
             self.viewport.pan(*_xy(event.position() - self._pointer))
         self._pointer = event.position()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        start, self._pressed, moment = self._pressed, None, self._session.moment
+        """Ask about a clicked point, or use a dragged box as a target or as the search region."""
+        start, self._drag_start, result = self._drag_start, None, self._session.result
         self.update()
-        if start is None or moment is None:
+        if start is None or result is None:
             return
         drag = QRectF(start, event.position()).normalized()
-        if max(drag.width(), drag.height()) < _CLICK:
+        if max(drag.width(), drag.height()) < _MIN_DRAG_PIXELS:
             if point := self._in_frame(event.position()):
-                self._display.pick(probe=point)
+                self._display.select(probe=point)
                 self.probed.emit()
             return
         box = self.viewport.box_to_frame(Box(drag.x(), drag.y(), drag.width(), drag.height()))
-        box = Box(*(float(round(value)) for value in box.clipped(*moment.size))).clipped(*moment.size)
+        box = Box(*(float(round(value)) for value in box.clipped(*result.size))).clipped(*result.size)
         if min(box.w, box.h) < SMALLEST_FACE:
-            self._session.say(f"Drag a box of at least {SMALLEST_FACE}×{SMALLEST_FACE} pixels of the video.")
-        elif self._display.focus.drawing_region or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._session.notify(f"Drag a box of at least {SMALLEST_FACE}×{SMALLEST_FACE} video pixels.")
+        elif self._display.selection.drawing_region or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._session.configure(region=box)
-            self._display.pick(drawing_region=False)
+            self._display.select(drawing_region=False)
         else:
-            self._session.draw(box, moment.frame.index)
+            self._session.draw_box(box, result.frame.index)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Zoom around the pointer."""
         self.viewport.zoom_by(1.25 ** (event.angleDelta().y() / 120), _xy(event.position()))
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
+        """Hide the pointer's read-out."""
         self._pointer = None
         self.update()
 
-    def _paint_frame(self, painter: QPainter, viewport: Viewport, moment: FrameResult) -> None:
-        analysis, paused = self._session.desk.analysis, not self._session.wish.playing
-        overlay = Overlay(painter, viewport, moment, self._display)
-        overlay.paint(self._picture, still=analysis is not None and analysis.last == 0, paused=paused)
+    def _paint_frame(self, painter: QPainter, viewport: Viewport, result: FrameResult) -> None:
+        analysis, paused = self._session.status.analysis, not self._session.state.playing
+        overlay = Overlay(painter, viewport, result, self._display)
+        overlay.paint(self._crop, still=analysis is not None and analysis.last == 0, paused=paused)
 
     def _in_frame(self, position: QPointF) -> Point | None:
+        """The point of the frame at a position in the widget, or None outside the frame."""
         viewport = self.viewport
         x, y = viewport.to_frame(*_xy(position))
-        return (x, y) if 0 <= x < viewport.frame[0] and 0 <= y < viewport.frame[1] else None
+        return (x, y) if 0 <= x < viewport.frame_size[0] and 0 <= y < viewport.frame_size[1] else None
 
     def _waiting_text(self) -> str:
         session = self._session
-        if session.opening:
-            return f"Opening {session.opening.name}…"
-        if session.request and not session.desk.ended and (session.wish.playing or session.request.saved):
+        if session.pending_request:
+            return f"Opening {session.pending_request.name}…"
+        if not session.state.needs_reopening:
             return (
                 "Preparing the filters…\n\nThe very first run compiles the engine, which can take a minute."
             )
         return "Open a video, an image, a folder or a camera, or drop a file here."
 
     def _check_badges(self) -> None:
-        if self.badges() != self._badges:
+        """Repaint if a badge has changed without a signal, as the time of a recording does."""
+        if self.badges() != self._painted_badges:
             self.update()
 
     def _paint_badges(self, painter: QPainter) -> None:
-        self._badges, top = self.badges(), 8.0
-        for text, tone in self._badges:
+        self._painted_badges, top = self.badges(), 8.0
+        for text, tone in self._painted_badges:
             fill = {"plain": SHADE, "warning": WARNING, "recording": BAD}[tone]
-            top = tag(painter, QPointF(8, top), text, fill).bottom() + 4
+            top = draw_tag(painter, QPointF(8, top), text, fill).bottom() + 4
 
     def _paint_pointer(self, painter: QPainter) -> None:
+        """Paint the box that is being dragged, or else the position and the response under the pointer."""
         if self._pointer is None:
             return
-        if self._pressed is not None:
-            outline(
-                painter, QRectF(self._pressed, self._pointer).normalized(), WHITE, 1.5, Qt.PenStyle.DashLine
-            )
+        if self._drag_start is not None:
+            draw_outline(painter, QRectF(self._drag_start, self._pointer).normalized(), WHITE, 1.5, DASHED)
         elif point := self._in_frame(self._pointer):
-            surface = self._display.overlaid
+            surface = self._display.heat_map
             value = surface.value_at(*point) if surface else None
             text = f"x {int(point[0])}  y {int(point[1])}"
             if value is not None:
                 text += f"  response {value:.2f}"
-            tag(painter, QPointF(8, self.height() - 8), text, anchor=(0, 1))
+            draw_tag(painter, QPointF(8, self.height() - 8), text, anchor=(0, 1))
 
 
 def _xy(point: QPointF | QPoint) -> Point:

@@ -1,60 +1,62 @@
 """The status bar: size, frame rate, time per stage and the analysis's progress."""
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
-from corrfd_app.models.pace import Pace
+from corrfd_app.models.frame_rate import FrameRateMeter
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.panel import label
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session, analyse: QAction) -> None:
+    """Shows timings on the left. On the right is the analysis's progress, with a button to cancel it."""
+
+    def __init__(self, session: Session) -> None:
         super().__init__(sizeGripEnabled=False)
         self._session = session
-        self._pace = Pace()
+        self._meter = FrameRateMeter()
         self.figures, self.analysed = label(), label()
         self.figures.setIndent(8)
         self.figures.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setMaximumWidth(120)
         self.button = QToolButton()
-        self.button.clicked.connect(analyse.trigger)
+        self.button.clicked.connect(session.toggle_analysis)
         self.addWidget(self.figures, 1)
         for widget in (self.analysed, self.progress, self.button):
             self.addPermanentWidget(widget)
         self.setContentsMargins(0, 0, 6, 0)
         session.frame_changed.connect(self._count_frame)
-        session.opened.connect(self._pace.clear)
+        session.opened.connect(self._meter.clear)
         session.ticked.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
+        """Bring the figures and the progress up to date."""
         self.figures.setText(self._figures())
-        analysis = self._session.desk.analysis
+        analysis = self._session.status.analysis
         if analysis is None or (analysis.complete and not analysis.running):
-            share, text = None, "Analysed" if analysis and not self._session.live else ""
+            fraction, text = None, "Analysed" if analysis and not self._session.is_live else ""
         else:
-            share = analysis.progress
+            fraction = analysis.progress
             doing = "Checking the saved tracks" if analysis.complete else "Analysing"
-            text = f"{doing if analysis.running else 'Analysis stopped at'} {share:.0%}"
-            self.progress.setValue(round(1000 * share))
+            text = f"{doing if analysis.running else 'Analysis stopped at'} {fraction:.0%}"
+            self.progress.setValue(round(1000 * fraction))
             self.button.setText("Cancel" if analysis.running else "Resume")
         self.analysed.setText(text)
-        self.progress.setVisible(share is not None)
-        self.button.setVisible(share is not None)
+        self.progress.setVisible(fraction is not None)
+        self.button.setVisible(fraction is not None)
 
     def _count_frame(self) -> None:
-        if moment := self._session.moment:
-            self._pace.add(moment.seconds)
+        if result := self._session.result:
+            self._meter.add(result.seconds)
 
     def _figures(self) -> str:
-        moment, fps = self._session.moment, self._pace.fps
-        if moment is None:
+        result, fps = self._session.result, self._meter.fps
+        if result is None:
             return ""
-        playing = self._session.wish.playing
-        stages = self._pace.stages if playing else moment.seconds
-        parts = ["{}×{}".format(*moment.size)]
+        playing = self._session.state.playing
+        stages = self._meter.stage_seconds if playing else result.seconds
+        parts = ["{}×{}".format(*result.size)]
         if not playing:
             parts.append("paused")
         elif fps:

@@ -1,0 +1,182 @@
+"""The one table of actions and keys. The menu bar, the toolbars and the list of keys are made from it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from corrfd.settings import Settings
+from corrfd.sources import Demo
+from corrfd_app.commands.learning import LearnCommands
+from corrfd_app.commands.opening import OpenCommands
+from corrfd_app.commands.saving import SaveCommands
+from corrfd_app.commands.viewing import ViewCommands
+from corrfd_app.docks import Docks
+from corrfd_app.look.theme import THEMES
+from corrfd_app.models.display import Display
+from corrfd_app.models.session import Session
+from corrfd_app.models.transport import Transport
+from corrfd_app.widgets.actions import Action, Condition, Menu
+from corrfd_app.widgets.panel import Panel
+from corrfd_app.widgets.video import VideoView
+
+_ZOOM_STEP = 1.5
+
+
+def _only_if(enabled: Condition, *actions: Action) -> list[Action]:
+    return [replace(action, enabled=enabled) for action in actions]
+
+
+def _shows_seekable_source(session: Session) -> bool:
+    return session.result is not None and not session.is_live
+
+
+# fmt: off
+def file_menu(session: Session, opening: OpenCommands, saving: SaveCommands, quit: Callable) -> Menu:
+    """Opening sources and saving results."""
+    return [
+        Action("open", "Open a file…", opening.choose_file, ("Ctrl+O",), "open", "Open"),
+        Action("folder", "Open a folder of frames…", opening.choose_folder, ("Ctrl+Shift+O",)),
+        Action("url", "Open a URL…", opening.choose_url, ("Ctrl+U",)),
+        opening.camera_menu,
+        Action("demo", "Play the demo", partial(opening.open, Demo.NAME), ("Ctrl+D",), "demo", "Demo"),
+        opening.recent_menu,
+        None,
+        Action("save", "Save the analysis…", saving.save_analysis, ("Ctrl+S",),
+               enabled=lambda: _shows_seekable_source(session)),
+        Action("export", "Export tracks or video…", saving.export, ("Ctrl+E",), "export", "Export",
+               enabled=lambda: session.result and session.status.analysis),
+        *_only_if(
+            lambda: session.result,
+            Action("snapshot", "Save a snapshot…", saving.save_snapshot, ("S",), "snapshot", "Snapshot"),
+            Action("surface", "Save a surface…", saving.save_surface, ("Shift+S",)),
+        ),
+        Action("record", "Record the camera…", saving.toggle_recording, ("Ctrl+R",), "record", "Record",
+               enabled=lambda: session.result and session.is_live and not session.state.needs_reopening,
+               checked=lambda: session.intent.recorder),
+        None,
+        Action("quit", "Quit", quit, ("Ctrl+Q",)),
+    ]
+
+
+def playback_menu(session: Session, transport: Transport, view: ViewCommands) -> Menu:
+    """Moving through the source."""
+    return [
+        *_only_if(
+            lambda: session.result,
+            Action("play", "Play or pause", transport.toggle, ("Space",),
+                   lambda: "pause" if session.state.playing else "play"),
+            Action("back", "Previous frame", partial(transport.step, -1), ("Left", ","), "back"),
+            Action("forward", "Next frame", partial(transport.step, 1), ("Right", "."), "forward"),
+            Action("rewind", "A second back", partial(transport.step_seconds, -1), ("Shift+Left",)),
+            Action("skip", "A second on", partial(transport.step_seconds, 1), ("Shift+Right",)),
+            Action("first", "First frame", partial(transport.go_to, 0), ("Home",), "first"),
+            Action("last", "Last frame", lambda: transport.go_to(session.status.span.last), ("End",), "last"),
+            Action("previous", "Previous event", partial(transport.go_to_event, -1), ("P",), "previous"),
+            Action("next", "Next event", partial(transport.go_to_event, 1), ("N",), "next"),
+            Action("go_to", "Go to a frame or a time…", view.ask_for_frame, ("G",), toolbar_text="Go to…"),
+        ),
+        None,
+        *_only_if(
+            lambda: _shows_seekable_source(session),
+            Action("slower", "Slower", partial(transport.change_speed, -1), ("[",)),
+            Action("faster", "Faster", partial(transport.change_speed, 1), ("]",)),
+            Action("loop", "Loop", transport.toggle_loop, ("L",), "loop",
+                   checked=lambda: session.intent.loop),
+            Action("loop_from", "Loop from here", transport.loop_from_here, ("I",)),
+            Action("loop_to", "Loop to here", transport.loop_to_here, ("O",)),
+        ),
+    ]
+
+
+def track_menu(session: Session, display: Display, saving: SaveCommands, learning: LearnCommands) -> Menu:
+    """Changing what is detected and tracked."""
+
+    def toggle_region() -> None:
+        if session.settings.region:
+            session.configure(region=None)
+        else:
+            display.select(drawing_region=not display.selection.drawing_region)
+
+    return [
+        Action("verify", "Verifier", lambda: session.configure(verify=not session.settings.verify), ("V",),
+               checked=lambda: session.settings.verify),
+        Action("region", "Search only a region", toggle_region, ("R",), "region", "Region",
+               checked=lambda: session.settings.region or display.selection.drawing_region),
+        Action("defaults", "Default settings", partial(session.configure, **vars(Settings()))),
+        None,
+        Action("undo", "Undo the last drawn box", partial(session.remove_boxes, -1), ("Ctrl+Z",),
+               enabled=lambda: _shows_seekable_source(session) and session.intent.plan.seeds),
+        Action("forget", "Remove all drawn boxes", saving.discard_boxes, ("Delete",),
+               enabled=lambda: session.intent.plan.seeds),
+        None,
+        Action("analyse", "Cancel or resume the analysis", session.toggle_analysis,
+               enabled=lambda: _shows_seekable_source(session)),
+        None,
+        *_only_if(
+            lambda: session.result,
+            Action("designs", "Compare filter designs…",
+                   lambda: learning.compare_designs(display.options.colour_map), ("D",)),
+            Action("train", "Train for this camera…", learning.train),
+        ),
+    ]
+
+
+def view_menu(session: Session, display: Display, video: VideoView, view: ViewCommands) -> Menu:
+    """Changing how the video is shown."""
+
+    def switch(option: str, text: str, key: str, icon: str = "", toolbar_text: str = "") -> Action:
+        def is_on() -> bool:
+            return getattr(display.options, option)
+
+        return Action(option, text, lambda: display.set_options(**{option: not is_on()}), (key,), icon,
+                      toolbar_text, checked=is_on)
+
+    def theme(name: str) -> Action:
+        return Action(name, f"{name.capitalize()} theme", partial(display.set_options, theme=name),
+                      checked=lambda: display.options.theme == name)
+
+    return [
+        switch("heat", "Surface over the video", "H", "surface", "Surface"),
+        switch("peaks", "Mark every peak", "K"),
+        switch("mirrored", "Mirror", "M", "mirror", "Mirror"),
+        None,
+        *_only_if(
+            lambda: session.result,
+            Action("zoom_in", "Zoom in", partial(video.zoom, _ZOOM_STEP), ("+", "=")),
+            Action("zoom_out", "Zoom out", partial(video.zoom, 1 / _ZOOM_STEP), ("-",)),
+            Action("fit", "Fit the frame", video.fit, ("0",)),
+        ),
+        Action("full_screen", "Full screen", view.toggle_full_screen, ("F", "F11"), "full-screen",
+               checked=lambda: video.window().isFullScreen()),
+        Action("dismiss", "Dismiss, or leave full screen", view.dismiss, ("Esc",)),
+        None,
+        *map(theme, THEMES),
+    ]
+# fmt: on
+
+
+def panels_menu(docks: Docks) -> Menu:
+    """Showing and hiding the panels."""
+
+    def toggle(panel: Panel, text: str, key: str) -> Action:
+        return Action(text, text, partial(docks.toggle, panel), (key,), checked=lambda: panel.on_screen)
+
+    return [
+        toggle(docks.trackers, "Trackers", "1"),
+        toggle(docks.bank, "Bank", "2"),
+        toggle(docks.relief, "3-D surface", "3"),
+        toggle(docks.filters, "Filters", "4"),
+        toggle(docks.why, "Why (not) here?", "5"),
+        toggle(docks.controls, "Controls", "C"),
+        toggle(docks.timeline, "Timeline", "T"),
+        None,
+        Action("layout", "Reset the layout", docks.reset),
+    ]
+
+
+def help_menu(view: ViewCommands, menus: dict[str, Menu]) -> Menu:
+    """Help. The list of keys shows the keys that `menus` has when the list is opened."""
+    return [
+        Action("keys", "Keys and mouse", partial(view.show_keys, menus), ("?", "F1"), "keys", "Keys"),
+        Action("about", "About corrfd", view.show_about),
+    ]
