@@ -29,17 +29,19 @@ from PySide6.QtWidgets import QApplication
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan
+from corrfd.images import keep_freed_memory
 from corrfd.settings import Settings
 from corrfd.sources import Frame, SeekableSource, open_source
 from corrfd.sources.live import Capture, LiveSource
-from corrfd_app.main import keep_interface_prompt
+from corrfd_app.main import keep_interface_responsive
+from corrfd_app.models.open_request import OpenRequest
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.window import Window
 
 SECONDS = 6
 
 # The real command, with a listener on the video's paints.
-START = """
+START_UP_SCRIPT = """
 import os, sys, time
 from corrfd.cli import main
 from corrfd_app.widgets.video import VideoView
@@ -47,8 +49,8 @@ from corrfd_app.widgets.video import VideoView
 paint, seen = VideoView.paintEvent, []
 def listen(view, event):
     paint(view, event)
-    moment = view._session.moment
-    if not seen or (moment and moment.tracks):
+    result = view._session.result
+    if not seen or (result and result.tracks):
         seen.append(time.time())
     if len(seen) == 2:
         print(*seen, flush=True)
@@ -76,7 +78,9 @@ def write_video(path: Path, images: list[np.ndarray], fps: int, count: int) -> s
     return str(path)
 
 
-class Camera(LiveSource):
+class ReplayedCamera(LiveSource):
+    """A live source that repeats some images at 30 frames a second."""
+
     def __init__(self, images: list[np.ndarray]) -> None:
         self._images = images
         super().__init__("0", 30)
@@ -88,7 +92,9 @@ class Camera(LiveSource):
             yield image.copy
 
 
-class Hour(SeekableSource):
+class HourOfVideo(SeekableSource):
+    """A seekable source that repeats some images for an hour."""
+
     frame_count = 3600 * 30
 
     def __init__(self, images: list[np.ndarray]) -> None:
@@ -99,7 +105,9 @@ class Hour(SeekableSource):
         return Frame(self._images[index % len(self._images)], index, index / self.fps)
 
 
-class Bench:
+class WindowDriver:
+    """Works a real window, and times its paints."""
+
     def __init__(self, folder: Path) -> None:
         store = QSettings(str(folder / "corrfd.ini"), QSettings.Format.IniFormat)
         self.window = Window(Settings(), Preferences(store))
@@ -111,10 +119,10 @@ class Bench:
         self.window.show()
 
     def _note_paint(self) -> None:
-        moment = self.session.moment
-        if moment and moment is not self.painted:
-            self.painted, self.count = moment, self.count + 1
-            if arrived := moment.frame.utc:
+        result = self.session.result
+        if result and result is not self.painted:
+            self.painted, self.count = result, self.count + 1
+            if arrived := result.frame.utc:
                 QTimer.singleShot(0, lambda: self.ages.append((datetime.now(UTC) - arrived).total_seconds()))
 
     def until(self, condition: Callable[[], object]) -> list[float]:
@@ -127,17 +135,22 @@ class Bench:
         return np.diff(ticks).tolist()
 
     def rest(self, seconds: float) -> list[float]:
+        """Run the interface for some seconds, and return the gaps as `until` does."""
         end = time.perf_counter() + seconds
         return self.until(lambda: time.perf_counter() > end)
 
     def open(self, spec: str) -> None:
-        old = self.session.desk
+        """Open a source, and wait for its first tracks."""
+        old = self.session.status.source
         self.window.opening.open(spec)
         self.until(
-            lambda: self.session.desk is not old and self.session.moment and self.session.moment.tracks
+            lambda: (
+                self.session.status.source is not old and self.session.result and self.session.result.tracks
+            )
         )
 
     def play(self, name: str) -> None:
+        """Print the frame rate, the longest stall and the processor time of what is playing."""
         self.count, started = 0, (time.perf_counter(), time.process_time(), time.thread_time())
         gaps = self.rest(SECONDS)
         wall, cpu, interface = np.subtract(
@@ -149,6 +162,7 @@ class Bench:
         )
 
     def play_file(self, name: str, path: str) -> None:
+        """Measure a file's playback, first while it is being analysed and then afterwards."""
         self.open(path)
         self.window.transport.toggle_loop()
         self.play(f"{name}, from opening")
@@ -172,55 +186,60 @@ class Bench:
 
 
 def spread(seconds: list[float]) -> str:
+    """The median, the 95th percentile and the maximum of some times, in milliseconds."""
     median, high, worst = 1000 * np.percentile(seconds, [50, 95, 100])
     return f"median {median:.1f} ms, 95% {high:.1f}, worst {worst:.1f}"
 
 
 def measure_window(spec: str, folder: Path) -> None:
+    """Measure playback of a camera and of two videos, and then jumps and steps."""
     small = write_video(folder / "720.mp4", pictures(spec, (1280, 720)), 60, 600)
     large = write_video(folder / "1080.mp4", pictures(spec, (1920, 1080)), 30, 500)
+    keep_freed_memory()
     application = QApplication([])
-    bench = Bench(folder)
-    keep_interface_prompt(bench.window)
+    driver = WindowDriver(folder)
+    keep_interface_responsive(driver.window)
     try:
         images = pictures(spec, (640, 480))
-        with patch("corrfd_app.models.session.open_source", lambda spec, size: Camera(images)):
-            bench.open("0")
-        bench.rest(1)
-        bench.ages.clear()
+        with patch.object(OpenRequest, "open", lambda request, cancel: ReplayedCamera(images)):
+            driver.open("0")
+        driver.rest(1)
+        driver.ages.clear()
         print(
-            "video area {}×{} on {}".format(*bench.window.video.size().toTuple(), application.platformName())
+            "video area {}×{} on {}".format(*driver.window.video.size().toTuple(), application.platformName())
         )
-        bench.play("640×480 camera at 30")
-        print(f"from arrival to paint: {spread(bench.ages)}")
-        bench.play_file("720p at 60", small)
-        bench.play_file("1080p at 30", large)
+        driver.play("640×480 camera at 30")
+        print(f"from arrival to paint: {spread(driver.ages)}")
+        driver.play_file("720p at 60", small)
+        driver.play_file("1080p at 30", large)
         # After a jump the frames behind it are decoded, which competes with a next jump that comes soon.
         for pause in (1.5, 0.3):
-            bench.seek(
+            driver.seek(
                 f"1080p jump, {pause} s after the last", random.Random(0).sample(range(500), 16), pause
             )
-        bench.window.transport.go_to(230)
-        bench.rest(2)
-        bench.seek("1080p step on", list(range(231, 291)), 0.1)
-        bench.seek("1080p step back", list(range(289, 169, -1)), 0.1)
+        driver.window.transport.go_to(230)
+        driver.rest(2)
+        driver.seek("1080p step on", list(range(231, 291)), 0.1)
+        driver.seek("1080p step back", list(range(289, 169, -1)), 0.1)
     finally:
-        bench.window.shut_down()
+        driver.window.shut_down()
 
 
 def measure_start(folder: Path) -> None:
+    """Time the real command until its window shows and until it tracks, first with empty caches."""
     empty = {name: str(folder / name) for name in ("NUMBA_CACHE_DIR", "CORRFD_CACHE", "XDG_CONFIG_HOME")}
     for name in ("very first run", "second run", "third run"):
         started = time.time()
         done = subprocess.run(
-            [sys.executable, "-c", START], env=os.environ | empty, capture_output=True, check=True
+            [sys.executable, "-c", START_UP_SCRIPT], env=os.environ | empty, capture_output=True, check=True
         )
-        shown, tracked = (float(moment) - started for moment in done.stdout.split())
+        shown, tracked = (float(text) - started for text in done.stdout.split())
         print(f"{name}: window after {shown:.2f} s, first tracked frame after {tracked:.2f} s")
 
 
 def measure_hour(spec: str) -> None:
-    analysis = Analysis(Hour(pictures(spec, (640, 360))), Plan())
+    """Analyse an hour of video, and print the memory that it takes."""
+    analysis = Analysis(HourOfVideo(pictures(spec, (640, 360))), Plan())
     analysis.finish()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     print(
@@ -230,6 +249,7 @@ def measure_hour(spec: str) -> None:
 
 
 def main() -> None:
+    """Run the measurements that the command line asks for."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -25,6 +25,7 @@ BOTH_FACES, ONE_HIDDEN = 170, 270
 
 
 def wait(condition: Callable[[], object], at_least: float = 0.5) -> None:
+    """Run the interface until a condition holds, and for at least some seconds."""
     end = time.monotonic() + at_least
     while time.monotonic() < end or not condition():
         QApplication.processEvents()
@@ -32,6 +33,7 @@ def wait(condition: Callable[[], object], at_least: float = 0.5) -> None:
 
 
 def save(widget: QWidget, name: str) -> None:
+    """Save a picture of a widget in this folder."""
     wait(lambda: True)
     path = FOLDER / name
     widget.grab().save(str(path))
@@ -39,11 +41,12 @@ def save(widget: QWidget, name: str) -> None:
 
 
 def make_pictures(window: Window) -> None:
+    """Drive the window through the demo, and save each picture."""
     session, docks = window.session, window.docks
 
     def go_to(index: int) -> None:
         window.transport.go_to(index)
-        wait(lambda: session.moment and session.moment.frame.index == index and session.moment.views)
+        wait(lambda: session.result and session.result.frame.index == index and session.result.views)
 
     window.setWindowState(Qt.WindowState.WindowNoState)
     window.resize(1366, 748)
@@ -57,27 +60,28 @@ def make_pictures(window: Window) -> None:
     designs = DesignsDialog(window, session.analysis, BOTH_FACES, window.display.options.colour_map)
     designs.resize(1000, 600)
     designs.show()
-    wait(lambda: designs.grid.outcomes)
+    wait(lambda: designs.grid.results)
     save(designs, "designs.jpg")
     designs.close()
 
-    window.display.set(peaks=True)
+    window.display.set_options(peaks=True)
     docks.reveal(docks.bank)
     save(window, "bank.jpg")
 
     go_to(ONE_HIDDEN)
-    assert session.moment is not None
-    assert session.moment.trace is not None
-    faces = [face.box for face in session.moment.faces]
-    peaks = [peak for peak in session.moment.trace.peaks if not iou(peak.box, faces).any()]
+    assert session.result is not None
+    assert session.result.trace is not None
+    faces = [face.box for face in session.result.faces]
+    peaks = [peak for peak in session.result.trace.peaks if not iou(peak.box, faces).any()]
     rejected = [peak for peak in peaks if peak.rejected_by in peak.scores]
-    window.display.set(theme="light", heat=False, peaks=False)
-    window.display.pick(probe=max(rejected, key=lambda peak: (len(peak.scores), peak.value)).box.centre)
+    window.display.set_options(theme="light", heat=False, peaks=False)
+    window.display.select(probe=max(rejected, key=lambda peak: (len(peak.scores), peak.value)).box.centre)
     docks.reveal(docks.why)
     save(window, "why.jpg")
 
 
 def main() -> None:
+    """Make the pictures in a window with default preferences."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = QApplication([])
     application.setFont(QFont(["DejaVu Sans"], 9))

@@ -37,8 +37,8 @@ def test_a_video_has_every_frame(analysis, tmp_path):
 
 
 def test_a_cancelled_export_leaves_nothing(analysis, tmp_path):
-    def progress(fraction, text):
-        if fraction > 0.5:
+    def progress(description, done, total):
+        if done > total / 2:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

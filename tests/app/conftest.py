@@ -1,14 +1,14 @@
 import threading
 import time
+from functools import partial
 from types import SimpleNamespace
 
-import cv2
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
+from cameras.stand_ins import Windows
 from corrfd.settings import Settings
-from corrfd.sources import camera as cameras
 from corrfd_app.dialogs import questions
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.window import Window
@@ -27,8 +27,8 @@ class User:
         self.wait(self.window.isActiveWindow)
 
     @property
-    def moment(self):
-        return self.session.moment
+    def result(self):
+        return self.session.result
 
     @property
     def notice(self):
@@ -42,9 +42,9 @@ class User:
             time.sleep(0.002)
 
     def open(self, spec):
-        before = self.session.desk
+        before = self.session.status.source
         self.window.opening.open(str(spec))
-        self.wait(lambda: self.session.desk is not before and self.moment)
+        self.wait(lambda: self.session.status.source is not before and self.result)
 
     def press(self, *keys):
         for key in keys:
@@ -55,14 +55,14 @@ class User:
         session = self.session
         self.wait(
             lambda: (
-                session.shown.seek is session.wish.seek
-                and self.moment.plan == session.wish.plan
-                and self.moment.trace
-                and self.moment.views is not None
+                session.status.answered_seek is session.intent.seek
+                and self.result.plan == session.intent.plan
+                and self.result.trace
+                and self.result.views is not None
                 and session.analysis
             )
         )
-        return self.moment
+        return self.result
 
     def go_to(self, index):
         self.window.transport.go_to(index)
@@ -97,7 +97,7 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture
-def user(qtbot, store, camera):
+def user(qtbot, store, computer):
     """An empty window. The test fails if a thread outlives it."""
     before = set(threading.enumerate())
     user = User(qtbot, store)
@@ -131,42 +131,13 @@ def answers(monkeypatch):
     return script
 
 
-class Webcam:
-    """Stands in for `cv2.VideoCapture`, and shows the first frames of the scene back and forth."""
-
-    def __init__(self):
-        self.listed, self.working, self.count, self.asked, self.users = [], True, 0, {}, 0
-
-    def open(self, index, back_end):
-        self.users += 1
-        self.on_main_thread = threading.current_thread() is threading.main_thread()
-        return self
-
-    def isOpened(self):
-        return self.working and self.users == 1
-
-    def read(self):
-        time.sleep(0.015)
-        self.count += 1
-        return self.working, images()[abs(self.count % (COUNT // 3) - COUNT // 6)].copy()
-
-    def set(self, name, value):
-        self.asked[name] = value
-
-    def get(self, name):
-        return 30
-
-    def release(self):
-        self.users -= 1
-
-    def plug_in(self):
-        self.listed, self.working = [SimpleNamespace(index=0, name="Lid & desk")], True
+def scene_back_and_forth(number):
+    return images()[abs(number % (COUNT // 3) - COUNT // 6)]
 
 
 @pytest.fixture
-def camera(monkeypatch):
-    webcam = Webcam()
-    monkeypatch.setattr(cv2, "VideoCapture", webcam.open)
-    monkeypatch.setattr(cameras, "enumerate_cameras", lambda back_end: webcam.listed)
-    monkeypatch.setattr(cameras, "PATIENCE", 0.1)
-    return webcam
+def computer(monkeypatch):
+    """A computer with no camera yet. Its cameras show the first frames of the scene."""
+    computer = Windows(monkeypatch)
+    computer.plug_in = partial(computer.plug_in, picture=scene_back_and_forth)
+    return computer

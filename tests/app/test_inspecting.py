@@ -4,11 +4,18 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from corrfd.analysis.plan import Plan
+from corrfd.analysis.runner import Runner
 from corrfd.boxes import Box, iou
+from corrfd.detection.detector import Detector
+from corrfd.detection.model import SHIPPED
 from corrfd.settings import Settings
-from corrfd_app.models.verdict import verdict_at
-from corrfd_app.playback import review
-from scene import COUNT, CUP, SIZE
+from corrfd.sources import Frame
+from corrfd_app.look.theme import GOOD
+from corrfd_app.models.point_report import is_face, report_at
+from corrfd_app.playback import seekable
+from corrfd_app.widgets.images import pixels_of
+from scene import COUNT, CUP, SIZE, images
 
 
 def index_after(user, *keys):
@@ -19,10 +26,10 @@ def index_after(user, *keys):
 def test_a_file_plays_to_its_end_and_starts_again(user, video):
     user.open(video)
     user.press("]", "]", "]")
-    assert user.session.wish.speed == 4
-    user.wait(lambda: not user.session.wish.playing and user.moment.frame.index == COUNT - 1)
+    assert user.session.intent.speed == 4
+    user.wait(lambda: not user.session.state.playing and user.result.frame.index == COUNT - 1)
     user.press("Space")
-    user.wait(lambda: user.moment.frame.index < COUNT - 1)
+    user.wait(lambda: user.result.frame.index < COUNT - 1)
 
 
 def test_the_keys_step_and_jump(paused, answers):
@@ -41,7 +48,7 @@ def test_a_frame_looks_the_same_from_either_side(paused):
     for start, key in ((19, "Right"), (21, "Left")):
         paused.go_to(start)
         assert index_after(paused, key) == 20
-        assert paused.moment.tracks == paused.session.analysis.log.tracks_at(20)
+        assert paused.result.tracks == paused.session.analysis.log.tracks_at(20)
         pictures.append(paused.window.video.snapshot())
     assert pictures[0] == pictures[1]
 
@@ -57,36 +64,36 @@ def test_a_loop_stays_in_its_range(paused):
     paused.press("I", "Right", "Right", "Right", "O")
     paused.settle()
     seen = []
-    paused.session.frame_changed.connect(lambda: seen.append(paused.moment.frame.index))
+    paused.session.frame_changed.connect(lambda: seen.append(paused.result.frame.index))
     paused.press("Space")
     paused.wait(lambda: len(seen) > 10 and {5, 8} <= set(seen))
     assert set(seen) <= {5, 6, 7, 8}
 
 
 def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, monkeypatch):
-    monkeypatch.setattr(review, "_PATIENCE", 0)
+    monkeypatch.setattr(seekable, "_MAX_REPLAY_SECONDS", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(review.Analysis, "start", lambda analysis: None)
+        patch.setattr(seekable.Analysis, "start", lambda analysis: None)
         user.open(video)
         user.window.transport.go_to(COUNT - 1)
-        user.wait(lambda: user.moment.frame.index == COUNT - 1)
-        assert user.moment.tracks is None
-        assert user.moment.faces
+        user.wait(lambda: user.result.frame.index == COUNT - 1)
+        assert user.result.tracks is None
+        assert user.result.faces
         assert any("Not analysed" in badge.text for badge in user.window.video.badges())
         before = user.window.video.snapshot()
         user.drag(CUP)
-        user.wait(lambda: user.moment.plan.seeds and user.session.analysis)
+        user.wait(lambda: user.result.plan.seeds and user.session.analysis)
         assert user.window.video.snapshot() != before
-    user.wait(lambda: user.window.status.button.text() == "Resume")
-    user.window.status.button.click()
+    user.wait(lambda: user.window.status_bar.button.text() == "Resume")
+    user.window.status_bar.button.click()
     assert user.settle().tracks
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_a_drag_tracks_an_object_from_that_frame_on(paused, mirrored):
-    paused.window.display.set(mirrored=mirrored)
+    paused.window.display.set_options(mirrored=mirrored)
     paused.drag(CUP)
-    (drawn,) = [track for track in paused.settle().tracks if track.eyes is None]
+    (drawn,) = [track for track in paused.settle().tracks if track.origin == "drawn"]
     assert iou(drawn.box, CUP) > 0.9
     assert drawn.id in [track.id for track in paused.go_to(9).tracks]
     assert all(track.eyes for track in paused.go_to(4).tracks)
@@ -97,29 +104,59 @@ def test_a_drag_tracks_an_object_from_that_frame_on(paused, mirrored):
 def test_a_click_or_a_sliver_draws_nothing(paused):
     paused.click(30, 200)
     paused.drag(Box(30, 200, 90, 1))
-    assert paused.session.wish.plan.seeds == ()
+    assert paused.session.intent.plan.seeds == ()
     assert "at least" in paused.notice
 
 
 def test_a_click_says_why_and_why_not(paused):
     why = paused.window.docks.why
-    paused.click(*paused.moment.faces[0].box.centre)
+    paused.click(*paused.result.faces[0].box.centre)
     paused.wait(lambda: why.headline.text() == "A face")
-    assert all(hurdle.passed for hurdle in why.evidence.verdict.hurdles)
+    assert all(stage.passed for stage in why.chart.report.stages)
     paused.click(*CUP.centre)
     paused.wait(lambda: why.headline.text().startswith("No face"))
-    assert not all(hurdle.passed for hurdle in why.evidence.verdict.hurdles)
+    assert not all(stage.passed for stage in why.chart.report.stages)
     why.show_surface.click()
-    summit = paused.window.display.surface.summit
-    assert (summit.filter, summit.level) == why.evidence.verdict.surface
+    peak = paused.window.display.surface.peak
+    assert (peak.filter, peak.level) == (why.chart.report.peak.filter, why.chart.report.peak.level)
 
 
 def test_a_detection_under_the_threshold_is_not_called_a_face(paused):
-    face = paused.moment.faces[0]
+    face = paused.result.faces[0]
     paused.session.configure(threshold=1)
-    verdict = verdict_at(paused.settle(), face.box.centre)
-    assert (verdict.headline, verdict.face) == ("Below the threshold", False)
-    assert (verdict.hurdles[-1].needed, verdict.hurdles[-1].passed) == (1, False)
+    report = report_at(paused.settle(), face.box.centre)
+    assert (report.headline, report.is_face) == ("Below the threshold", False)
+    assert (report.stages[-1].needed, report.stages[-1].passed) == (1, False)
+
+
+def green_pixels(user):
+    image = user.window.video.snapshot()
+    return (abs(pixels_of(image)[..., 2::-1] - np.array(GOOD.getRgb()[:3])).max(axis=2) < 12).sum()
+
+
+def test_only_peaks_that_reach_the_threshold_are_green(paused):
+    paused.press("H")
+    for threshold, has_faces in ((0.5, True), (1, False)):
+        paused.session.configure(threshold=threshold)
+        result = paused.settle()
+        assert any(peak.rejected_by is None for peak in result.trace.peaks)
+        assert sum(is_face(peak, threshold) for peak in result.trace.peaks) == len(result.faces)
+        unmarked = green_pixels(paused)
+        paused.press("K")
+        assert (green_pixels(paused) > unmarked) == has_faces
+        paused.press("K")
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+@pytest.mark.parametrize(("threshold", "verify"), [(0.3, True), (0.9, True), (0.999, True), (0.9, False)])
+def test_the_peaks_called_faces_are_the_detectors_faces(model, threshold, verify):
+    plan = Plan(Settings(model, threshold=threshold, verify=verify))
+    result = Runner(plan, Detector.from_settings(plan.settings)).advance(Frame(images()[0], 0, 0), trace=True)
+    assert sum(is_face(peak, threshold) for peak in result.trace.peaks) == len(result.faces)
+    for peak in result.trace.peaks[:40]:
+        report = report_at(result, peak.box.centre)
+        assert report.is_face == (report.headline == "A face")
+        assert all(stage.score >= stage.needed for stage in report.stages[-1:] if stage.passed)
 
 
 def test_a_setting_shows_at_once_and_keeps_drawn_boxes(paused):
@@ -140,7 +177,7 @@ def test_a_model_that_does_not_load_is_taken_back(paused, video):
 
 
 def test_a_drawn_region_limits_the_search(paused):
-    face = paused.moment.faces[0].box
+    face = paused.result.faces[0].box
     region = Box.around(*face.centre, 1.6 * face.w, 1.6 * face.h)
     paused.drag(region, Qt.KeyboardModifier.ShiftModifier)
     assert iou(paused.session.settings.region, region) > 0.9
@@ -149,7 +186,7 @@ def test_a_drawn_region_limits_the_search(paused):
     assert len(paused.settle().faces) == 2
     paused.press("R")
     paused.drag(region)
-    assert (paused.session.settings.region is not None, paused.session.wish.plan.seeds) == (True, ())
+    assert (paused.session.settings.region is not None, paused.session.intent.plan.seeds) == (True, ())
     paused.open("demo")
     assert paused.session.settings.region is None
 
@@ -166,14 +203,14 @@ def test_the_timeline_scrubs_and_chooses_a_loop(paused):
     paused.qtbot.mousePress(timeline, left, Qt.KeyboardModifier.ShiftModifier, at(20))
     paused.qtbot.mouseMove(timeline, at(10))
     paused.qtbot.mouseRelease(timeline, left, Qt.KeyboardModifier.ShiftModifier, at(10))
-    assert paused.session.wish.loop == (10, 20)
+    assert paused.session.intent.loop == (10, 20)
 
 
 def test_zoom_keys(paused):
     paused.press("+", "+")
     assert paused.window.video.viewport.to_frame(0, 0)[0] > 0
     paused.press("0")
-    assert (paused.window.video.viewport.zoom, paused.window.video.viewport.frame) == (1, SIZE)
+    assert (paused.window.video.viewport.zoom, paused.window.video.viewport.frame_size) == (1, SIZE)
 
 
 def test_a_saved_analysis_reopens_with_its_tracks(paused, answers, tmp_path, monkeypatch):
@@ -182,11 +219,11 @@ def test_a_saved_analysis_reopens_with_its_tracks(paused, answers, tmp_path, mon
     old = paused.analysed()
     answers.given = [tmp_path / "a.corrfd"]
     paused.press("Ctrl+S")
-    paused.session.reset_settings()
-    monkeypatch.setattr(review.Analysis, "start", lambda analysis: None)
+    paused.window.action_set["defaults"].trigger()
+    monkeypatch.setattr(seekable.Analysis, "start", lambda analysis: None)
     paused.open(tmp_path / "a.corrfd")
-    assert paused.session.wish.plan == old.plan
+    assert paused.session.intent.plan == old.plan
     paused.press("End")
-    paused.wait(lambda: paused.moment.frame.index == COUNT - 1)
-    assert paused.moment.tracks == old.log.tracks_at(COUNT - 1)
-    assert not paused.session.unsaved_boxes
+    paused.wait(lambda: paused.result.frame.index == COUNT - 1)
+    assert paused.result.tracks == old.log.tracks_at(COUNT - 1)
+    assert not paused.session.has_unsaved_boxes

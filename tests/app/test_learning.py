@@ -9,39 +9,39 @@ from corrfd.papers.designs import DESIGNS
 from corrfd.training import camera as training
 from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.dialogs.questions import Button
-from corrfd_app.models.trial import Trial
+from corrfd_app.models.design_comparison import DesignComparison
 
 
-@pytest.mark.parametrize(("anchor", "count"), [(0, 8), (3, 8), (30, 8), (30, 1), (30, 32)])
-def test_a_trial_never_trains_on_its_anchor(paused, anchor, count):
+@pytest.mark.parametrize(("held_out", "count"), [(0, 8), (3, 8), (30, 8), (30, 1), (30, 32)])
+def test_a_comparison_never_trains_on_the_held_out_frame(paused, held_out, count):
     analysis = paused.session.analysis
-    trial = Trial(analysis, analysis.log.tracks_at(30)[0].id, anchor, count)
-    frames = {trial.frames[position] for position in trial.training}
+    comparison = DesignComparison(analysis, analysis.log.tracks_at(30)[0].id, held_out, count)
+    frames = {comparison.frames[position] for position in comparison.training}
     assert len(frames) == count
-    assert anchor not in frames
+    assert held_out not in frames
 
 
 def test_every_design_is_built_from_a_track_and_finds_it(paused):
     dialog = DesignsDialog(paused.window, paused.session.analysis, 20, "inferno")
     dialog.show()
     paused.wait(lambda: "frame 20, which it has not seen" in dialog.caption.text())
-    assert tuple(outcome.design for outcome in dialog.grid.outcomes) == DESIGNS
-    assert max(outcome.error for outcome in dialog.grid.outcomes) < 6
-    dialog.test.setValue(dialog.trial.training[0])
+    assert tuple(outcome.design for outcome in dialog.grid.results) == DESIGNS
+    assert max(outcome.error for outcome in dialog.grid.results) < 6
+    dialog.test.setValue(dialog.comparison.training[0])
     paused.wait(lambda: "which it learnt from" in dialog.caption.text())
     dialog.close()
 
 
-def test_the_designs_open_on_a_running_camera(user, camera):
-    camera.plug_in()
+def test_the_designs_open_on_a_running_camera(user, computer):
+    computer.plug_in()
     user.open(0)
-    user.wait(lambda: user.moment.frame.index > 10)
+    user.wait(lambda: user.result.frame.index > 10)
     outcomes, timer = [], QTimer(interval=10)
 
     def look():
         dialog = QApplication.activeModalWidget()
         if isinstance(dialog, DesignsDialog) and dialog.caption.text():
-            outcomes.extend(dialog.grid.outcomes)
+            outcomes.extend(dialog.grid.results)
             dialog.close()
 
     timer.timeout.connect(look)
@@ -70,13 +70,13 @@ def test_a_trained_model_is_offered_only_if_it_gained(
 
     monkeypatch.setattr(training, "train_for_camera", train)
     answers.given = [Button.Ok, tmp_path / "own.npz", Button.Yes]
-    paused.window.table["train"].trigger()
+    paused.window.action_set["train"].trigger()
     assert paused.settle().plan.settings.model == (str(tmp_path / "own.npz") if improved else "faces")
 
 
 def test_training_says_why_it_cannot_start(paused, answers, tmp_path):
     paused.session.configure(model="popovici")
     answers.given = [Button.Ok, tmp_path / "own.npz"]
-    paused.window.table["train"].trigger()
+    paused.window.action_set["train"].trigger()
     assert "popovici" in paused.notice
     assert not list(tmp_path.iterdir())

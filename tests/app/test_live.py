@@ -13,41 +13,41 @@ from corrfd.images import to_grey
 from corrfd.sources import Frame, open_source
 from corrfd_app.commands.saving import PLAIN, WITH_OVERLAYS
 from corrfd_app.playback import history
-from corrfd_app.playback.history import History
+from corrfd_app.playback.history import FrameHistory
 from scene import CUP, SIZE, images
 from servers import HttpCamera
 
 
 @pytest.fixture
-def live(user, camera):
-    camera.plug_in()
+def live(user, computer):
+    computer.plug_in()
     user.open(0)
     run_on(user, 8)
     return user
 
 
 def run_on(user, frames):
-    target = user.moment.frame.index + frames
-    user.wait(lambda: user.moment.frame.index >= target)
+    target = user.result.frame.index + frames
+    user.wait(lambda: user.result.frame.index >= target)
 
 
 def drawn(user):
-    return [track for track in user.moment.tracks or () if track.eyes is None]
+    return [track for track in user.result.tracks or () if track.origin == "drawn"]
 
 
 def test_a_paused_camera_steps_back_through_just_what_it_showed(live):
     seen = {}
-    live.session.frame_changed.connect(lambda: seen.setdefault(live.moment.frame.index, live.moment))
+    live.session.frame_changed.connect(lambda: seen.setdefault(live.result.frame.index, live.result))
     run_on(live, 10)
     shown = dict(seen)
     live.press("Space")
     assert live.settle().frame.index == max(shown)
     for index in sorted(shown, reverse=True):
-        moment = live.go_to(index)
-        assert moment.tracks == shown[index].tracks != []
-        assert np.array_equal(moment.trace.levels[0].surfaces, shown[index].trace.levels[0].surfaces)
+        result = live.go_to(index)
+        assert result.tracks == shown[index].tracks != []
+        assert np.array_equal(result.trace.levels[0].surfaces, shown[index].trace.levels[0].surfaces)
     live.press("Space")
-    live.wait(lambda: live.moment.frame.index > max(shown) + 3 and live.session.analysis is None)
+    live.wait(lambda: live.result.frame.index > max(shown) + 3 and live.session.analysis is None)
 
 
 def test_mirroring_is_kept_for_cameras_but_not_for_files(live, video):
@@ -62,7 +62,7 @@ def test_a_box_drawn_live_outlasts_a_new_setting(live):
     live.drag(CUP)
     live.wait(lambda: drawn(live))
     live.session.configure(features="grey")
-    live.wait(lambda: live.moment.plan.settings.features == "grey")
+    live.wait(lambda: live.result.plan.settings.features == "grey")
     assert len(drawn(live)) == 1
     live.press("Delete")
     live.wait(lambda: not drawn(live))
@@ -75,12 +75,12 @@ def test_a_box_drawn_in_a_pause_goes_on_live(live):
     paused_at = live.settle().frame.index
     assert drawn(live)
     live.press("Space")
-    live.wait(lambda: live.moment.frame.index > paused_at + 8)
+    live.wait(lambda: live.result.frame.index > paused_at + 8)
     assert len(drawn(live)) == 1
 
 
 def test_a_setting_changed_in_a_pause_keeps_a_box_older_than_the_history(live, monkeypatch):
-    monkeypatch.setattr(history, "SECONDS", 0.1)
+    monkeypatch.setattr(history, "MAX_SECONDS", 0.1)
     live.drag(CUP)
     live.wait(lambda: drawn(live))
     run_on(live, 12)
@@ -88,16 +88,6 @@ def test_a_setting_changed_in_a_pause_keeps_a_box_older_than_the_history(live, m
     live.settle()
     live.session.configure(min_face=250)
     assert [track.eyes for track in live.settle().tracks] == [None]
-
-
-def test_an_unplugged_camera_says_what_to_do_and_opens_again(live, camera):
-    camera.working = False
-    live.wait(lambda: "plug it in" in live.notice)
-    assert live.go_to(2).frame.index == 2
-    camera.working, old = True, live.session.desk
-    live.press("Space")
-    live.wait(lambda: live.session.desk is not old and live.moment)
-    assert not live.notice
 
 
 @pytest.mark.parametrize("kind", [PLAIN, WITH_OVERLAYS])
@@ -141,18 +131,18 @@ def test_a_stream_plays_and_says_when_it_has_dropped(user):
     with HttpCamera() as server:
         server.picture = lambda number: images()[0]
         user.open(server.url)
-        user.wait(lambda: user.moment.tracks)
+        user.wait(lambda: user.result.tracks)
         server.drop()
         user.wait(lambda: any("reconnect" in badge.text for badge in user.window.video.badges()))
         user.session.close()
 
 
 def test_the_history_holds_ten_seconds_within_its_budget(monkeypatch):
-    kept = History()
+    kept = FrameHistory()
     for index in range(200):
         kept.add(FrameResult(Frame(images()[0], index, index / 8), Plan(), []), START)
     assert (kept.first, kept.last) == (119, 199)
-    monkeypatch.setattr(history, "BUDGET", 10 * SIZE[0] * SIZE[1])
+    monkeypatch.setattr(history, "MAX_BYTES", 10 * SIZE[0] * SIZE[1])
     kept.add(FrameResult(Frame(images()[0], 200, 25), Plan(), []), START)
     assert 190 < kept.first < 200
     restored = kept.clip("camera", 8).read(200).image
@@ -161,6 +151,6 @@ def test_the_history_holds_ten_seconds_within_its_budget(monkeypatch):
 
 @given(arrays(np.uint8, st.tuples(st.integers(1, 20), st.integers(1, 20), st.just(3))))
 def test_the_history_gives_the_engine_the_same_grey(image):
-    kept = History()
+    kept = FrameHistory()
     kept.add(FrameResult(Frame(image, 0, 0), Plan(), []), START)
     assert np.array_equal(to_grey(kept.clip("camera", 30).read(0).image), to_grey(image))

@@ -11,11 +11,11 @@ from corrfd.boxes import Box
 from corrfd.errors import InputError
 from corrfd.features.channels import channels
 from corrfd.settings import Settings
-from corrfd_app.models.display import Options
-from corrfd_app.models.filter_pictures import portrait, spectrum
-from corrfd_app.models.lanes import Lanes
+from corrfd_app.models.display import DisplayOptions
+from corrfd_app.models.filter_pictures import filter_picture, spectrum
 from corrfd_app.models.preferences import Preferences
-from corrfd_app.models.transport import clock_text, parse_place
+from corrfd_app.models.timeline_summary import TimelineSummary
+from corrfd_app.models.transport import clock_text, parse_seek
 from corrfd_app.models.viewport import Viewport
 
 SIZES = st.tuples(st.integers(16, 4000), st.integers(16, 4000))
@@ -50,19 +50,19 @@ def test_zoom_holds_the_point_under_the_cursor(mirrored):
         ("90 S", None, 90),
     ],
 )
-def test_places(text, index, seconds):
-    assert vars(parse_place(text)) == {"index": index, "seconds": seconds}
+def test_a_frame_or_a_time_can_be_typed(text, index, seconds):
+    assert vars(parse_seek(text)) == {"index": index, "seconds": seconds}
 
 
 @pytest.mark.parametrize("text", ["-1", "1,5", "nan", "1:2:3:4", "9" * 5000])
-def test_what_is_no_place_is_refused(text):
+def test_what_is_neither_frame_nor_time_is_refused(text):
     with pytest.raises(InputError, match="neither"):
-        parse_place(text)
+        parse_seek(text)
 
 
 @given(st.floats(0, 40_000))
 def test_a_time_that_is_shown_can_be_typed(seconds):
-    assert parse_place(clock_text(seconds)).seconds == pytest.approx(seconds, abs=0.0051)
+    assert parse_seek(clock_text(seconds)).seconds == pytest.approx(seconds, abs=0.0051)
 
 
 def test_a_lane_shows_gaps_and_keeps_a_dip_of_one_frame():
@@ -70,8 +70,8 @@ def test_a_lane_shows_gaps_and_keeps_a_dip_of_one_frame():
     tracks, events = np.zeros(len(frames), TRACK), np.zeros(2, EVENT)
     tracks["frame"], tracks["id"], tracks["psr"] = frames, 7, np.where(frames == 123, 2, 20)
     events["frame"], events["id"], events["kind"] = (400, 600), 7, (1, 2)
-    lanes = Lanes(TrackLog(np.zeros(0, FRAME), tracks, events), 0, 1000, columns=50)
-    lane = lanes.lane(*lanes.ids)
+    summary = TimelineSummary(TrackLog(np.zeros(0, FRAME), tracks, events), 0, 1000, columns=50)
+    lane = summary.lane(*summary.ids)
     assert lane.runs.tolist() == [[0, 400], [600, 1000]]
     assert lane.curve[0][6].tolist() == [130, 2]
     assert lane.marks == [(400.5, 1), (600.5, 2)]
@@ -82,18 +82,18 @@ def test_too_few_rows_go_to_the_tracks_nearest_the_playhead():
     rows = sorted((frame, id) for id, (first, last) in lives.items() for frame in range(first, last + 1))
     tracks = np.zeros(len(rows), TRACK)
     tracks["frame"], tracks["id"] = zip(*rows, strict=True)
-    lanes = Lanes(TrackLog(tracks=tracks), 0, 100, columns=50)
-    assert [lanes.nearest(70, 0, 2), lanes.nearest(70, 2, 2), lanes.nearest(10, 0, 2)] == [
+    summary = TimelineSummary(TrackLog(tracks=tracks), 0, 100, columns=50)
+    assert [summary.nearest(70, 0, 2), summary.nearest(70, 2, 2), summary.nearest(10, 0, 2)] == [
         [1, 4],
         [2, 3],
         [1, 2],
     ]
 
 
-def test_the_portrait_of_a_pictures_channels_looks_like_it():
+def test_the_picture_of_a_pictures_channels_looks_like_it():
     picture = np.full((64, 64), 60, np.uint8)
     picture[8:24, 36:56] = 200
-    assert np.corrcoef(portrait(channels(picture)).ravel(), picture[2::4, 2::4].ravel())[0, 1] > 0.7
+    assert np.corrcoef(filter_picture(channels(picture)).ravel(), picture[2::4, 2::4].ravel())[0, 1] > 0.7
 
 
 def test_a_spectrum_peaks_at_the_filters_frequency():
@@ -115,5 +115,5 @@ def test_damaged_preferences_give_the_defaults(tmp_path, stored):
     for key in ("settings", "options", "recent", "layout/docks"):
         store.setValue(key, stored)
     preferences = Preferences(store)
-    assert (preferences.settings(Settings()), preferences.options()) == (Settings(), Options())
+    assert (preferences.settings(Settings()), preferences.options()) == (Settings(), DisplayOptions())
     assert (preferences.recent(), preferences.layout("docks").size()) == ([], 0)

@@ -1,64 +1,21 @@
 import gc
 import random
-import sys
 
 import cv2
+import pillow_heif
 import pytest
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog
 
 from corrfd.analysis.saved import load_analysis
 from corrfd.archive import read_archive
 from corrfd_app.dialogs.questions import Button
-from corrfd_app.playback.desk import Desk
+from corrfd_app.playback.channel import PlayerChannel
 from media import packet_spans, write_video
 from scene import COUNT, CUP, SIZE, images
 from servers import PASSWORD, HttpCamera
-
-
-def test_without_a_camera_the_demo_plays_and_says_why(user):
-    user.window.opening.start(None)
-    user.wait(lambda: user.moment and user.moment.tracks and user.moment.frame.index > 3)
-    assert "No camera" in user.notice
-    assert "synthetic" in user.window.windowTitle()
-
-
-def test_the_first_camera_opens_by_itself(user, camera):
-    camera.plug_in()
-    user.window.opening.start(None)
-    user.wait(lambda: user.moment and user.moment.tracks)
-    assert user.session.live
-
-
-def test_a_busy_camera_gives_advice_and_the_demo(user, camera):
-    camera.plug_in()
-    camera.working = False
-    user.window.opening.start(None)
-    user.wait(lambda: user.moment)
-    assert user.session.source.name == "demo"
-    assert "close any program" in user.notice
-
-
-def test_on_macos_a_camera_is_opened_on_the_main_thread(user, camera, monkeypatch):
-    user.open(0)
-    assert not camera.on_main_thread
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "darwin")
-        user.window.opening.open("0")
-    assert camera.on_main_thread
-
-
-def test_cameras_are_listed_by_name_and_take_a_resolution(user, camera):
-    camera.plug_in()
-    menu = user.window.opening.cameras
-    menu.aboutToShow.emit()
-    actions = {action.text(): action for action in menu.actions()}
-    actions["Lid && desk"].trigger()
-    user.wait(lambda: user.moment)
-    first = user.session.desk
-    actions["1280×720"].trigger()
-    user.wait(lambda: user.session.desk is not first and user.moment)
-    assert camera.asked[cv2.CAP_PROP_FRAME_WIDTH] == 1280
 
 
 @pytest.mark.parametrize(
@@ -86,9 +43,24 @@ def test_a_dropped_image_opens_and_shows_its_faces(user, tmp_path):
     data.setUrls([QUrl.fromLocalFile(tmp_path / "two faces.png")])
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
-    user.wait(lambda: user.moment and not user.session.wish.playing)
+    user.wait(lambda: user.result and not user.session.state.playing)
     assert len(user.settle().faces) == 2
     assert user.window.windowTitle() == "two faces.png – corrfd"
+
+
+def test_the_open_dialog_offers_an_iphone_photo_and_opens_it(user, tmp_path, monkeypatch):
+    photo, offered = tmp_path / "IMG_0001.HEIC", []
+    pillow_heif.from_pillow(Image.fromarray(images()[0][..., ::-1])).save(photo)
+
+    def choose(parent, title, folder, kinds):
+        offered.append(kinds)
+        return str(photo), ""
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", choose)
+    user.press("Ctrl+O")
+    user.wait(lambda: user.result and not user.session.state.playing)
+    assert "*.heic" in offered[0]
+    assert len(user.settle().faces) == 2
 
 
 @pytest.mark.parametrize(
@@ -122,7 +94,7 @@ def test_a_video_that_is_cut_short_plays_what_it_has_and_says_so(user, tmp_path)
     path.write_bytes(path.read_bytes()[: packet_spans(path)[40][0] + 5])
     user.open(path)
     user.press("]", "]", "]")
-    user.wait(lambda: not user.session.wish.playing and "cut.mkv" in user.notice)
+    user.wait(lambda: not user.session.state.playing and "cut.mkv" in user.notice)
     user.press("End")
     assert 30 < user.settle().frame.index == user.analysed().last < 45
 
@@ -162,7 +134,7 @@ def test_a_password_is_never_shown_or_stored(user, video, answers, tmp_path):
         user.open(video)
         requests, answers.given = server.requests, [Button.No]
         user.window.opening.open(str(tmp_path / "a.corrfd"))
-        assert (user.session.opening, server.requests) == (None, requests)
+        assert (user.session.pending_request, server.requests) == (None, requests)
         assert load_analysis(tmp_path / "a.corrfd").source in answers.asked[-1][1]
         answers.given = [Button.Yes, url]
         user.open(tmp_path / "a.corrfd")
@@ -173,11 +145,11 @@ def test_a_password_is_never_shown_or_stored(user, video, answers, tmp_path):
 def test_recent_files_open_again(user, video):
     user.open(video)
     user.open("demo")
-    menu = user.window.opening.recent
+    menu = user.window.opening.recent_menu
     menu.aboutToShow.emit()
     assert [action.text() for action in menu.actions()] == [str(video), "", "Clear the list"]
     menu.actions()[0].trigger()
-    user.wait(lambda: user.moment and user.moment.size == SIZE)
+    user.wait(lambda: user.result and user.result.size == SIZE)
 
 
 def test_drawn_boxes_are_not_lost_unasked(paused, answers, tmp_path):
@@ -188,19 +160,20 @@ def test_drawn_boxes_are_not_lost_unasked(paused, answers, tmp_path):
     paused.window.opening.open("demo")
     assert not paused.window.close()
     assert not paused.window.close()
-    assert paused.session.opening is None
+    assert paused.session.pending_request is None
     answers.given = [Button.Save, tmp_path / "a.corrfd"]
     assert paused.window.close()
     assert len(load_analysis(tmp_path / "a.corrfd").plan.seeds) == 1
 
 
-def test_hundreds_of_switches_and_seeks_leave_nothing_behind(user, video, camera):
+def test_hundreds_of_switches_and_seeks_leave_nothing_behind(user, video, computer):
+    camera = computer.plug_in()
     choose = random.Random(0)
     for count in range(200):
         spec = choose.choice([str(video), str(video), "absent.mp4", "0"])
         user.window.opening.open(spec)
         if count % 5 == 0:
-            user.wait(lambda: user.session.opening is None)
+            user.wait(lambda: user.session.pending_request is None)
         user.window.transport.go_to(choose.randrange(COUNT), pause=choose.random() < 0.5)
     user.open(video)
     for count in range(300):
@@ -209,12 +182,11 @@ def test_hundreds_of_switches_and_seeks_leave_nothing_behind(user, video, camera
             user.settle()
     assert user.go_to(7).tracks == user.analysed().log.tracks_at(7)
 
-    def desks():
+    def channels():
         gc.collect()
-        return sum(
-            isinstance(each, Desk) and each._wake.__self__ is user.session for each in gc.get_objects()
-        )
+        found = [each for each in gc.get_objects() if type(each) is PlayerChannel]
+        return sum(channel._on_change == user.session._wake for channel in found)
 
     user.wait(lambda: len(user.session._players) == 1)
-    assert (camera.users, desks()) == (0, 1)
+    assert (camera.mode, channels()) == (None, 1)
     assert "Unexpected" not in user.notice

@@ -22,7 +22,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from corrfd.settings import Settings
 from corrfd_app.models.preferences import Preferences
-from corrfd_app.widgets.painting import pixels_of
+from corrfd_app.widgets.images import pixels_of
 from corrfd_app.window import Window
 
 application = QApplication([])
@@ -39,7 +39,7 @@ try:
         application.processEvents()
     print(relief.hint)
     window.transport.go_to(3)
-    while window.session.moment.frame.index != 3:
+    while window.session.result.frame.index != 3:
         application.processEvents()
     pictures = []
     for x in (0, 120):

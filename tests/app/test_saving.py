@@ -14,7 +14,6 @@ from corrfd.export import EXPORT_FORMATS
 from corrfd_app.dialogs import questions
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.dialogs.questions import Button, ask_output
-from corrfd_app.models.job import Job
 from scene import COUNT, SIZE
 
 
@@ -23,7 +22,7 @@ def test_an_export_is_not_mirrored(paused, answers, tmp_path):
     paused.press("M", "Ctrl+E")
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert len(lines) == COUNT
-    assert json.loads(lines[5])["faces"][0]["box"] == pytest.approx(paused.moment.tracks[0].box, abs=0.01)
+    assert json.loads(lines[5])["faces"][0]["box"] == pytest.approx(paused.result.tracks[0].box, abs=0.01)
 
 
 def test_an_export_never_replaces_its_input(paused, answers, video):
@@ -38,11 +37,11 @@ def test_a_snapshot_has_the_frames_own_size(paused, answers, tmp_path):
     paused.press("H", "S")
     picture = cv2.imread(tmp_path / "a.png")
     assert picture.shape[1::-1] == SIZE
-    assert 0.7 < (picture == paused.moment.frame.image).mean() < 1
+    assert 0.7 < (picture == paused.result.frame.image).mean() < 1
 
 
 def test_any_surface_is_saved_exactly(paused, answers, tmp_path):
-    id, view = next(iter(paused.moment.views.items()))
+    id, view = next(iter(paused.result.views.items()))
     surface = paused.window.display.surface
     answers.given = [surface.title, tmp_path / "bank.npy", f"Tracker #{id}", tmp_path / "tracker.npy"]
     paused.press("Shift+S", "Shift+S")
@@ -69,15 +68,15 @@ def test_an_added_extension_replaces_no_file_unasked(qapp, tmp_path, monkeypatch
 def test_a_job_can_be_cancelled_and_its_error_comes_back(qapp):
     def endless(progress):
         while True:
-            progress(0.5, "working")
+            progress("working", 1, 2)
             threading.Event().wait(0.005)
 
     def failing(progress):
         raise OutputError("no room")
 
     QTimer.singleShot(0, lambda: QApplication.activeModalWidget().reject())
-    job = Job(endless)
-    assert not run_job(None, "Working", job)
-    assert not job.is_alive()
+    before = set(threading.enumerate())
+    assert not run_job(None, "Working", endless)
+    assert set(threading.enumerate()) <= before
     with pytest.raises(OutputError, match="no room"):
-        run_job(None, "Working", Job(failing))
+        run_job(None, "Working", failing)

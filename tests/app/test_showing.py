@@ -11,12 +11,10 @@ from PySide6.QtWidgets import QApplication, QLabel
 from corrfd.boxes import Box
 from corrfd.detection.model import SHIPPED
 from corrfd.detection.results import Level, Trace
-from corrfd.settings import Settings
-from corrfd_app.actions import ACTIONS
+from corrfd.settings import FEATURES, Settings
 from corrfd_app.models.preferences import Preferences
-from corrfd_app.playback.desk import Shown
-from corrfd_app.widgets.painting import pixels_of
-from corrfd_app.widgets.panel import scrolling
+from corrfd_app.widgets.images import pixels_of
+from corrfd_app.widgets.panel import scroll_area
 from corrfd_app.widgets.relief import NO_OPENGL
 from corrfd_app.window import Window
 from scene import SIZE
@@ -32,11 +30,12 @@ def test_the_heat_map_is_registered_to_the_pixel(paused, mirrored):
     surfaces = np.zeros((1, 20, 30), np.float32)
     surfaces[0, 4, 7], surfaces[0, 15, 3] = 0.9, 1  # the higher gets the peak's marker
     level = Level(40, surfaces, Box(10, 20, 30 * 9, 20 * 9))
-    moment = paused.moment
-    search = replace(moment.search, trace=Trace(("planted",), [level], [], {}, (0, 1)))
-    black = replace(moment.frame, image=np.zeros_like(moment.frame.image))
-    paused.session.shown = Shown(replace(moment, frame=black, search=search, tracks=[]), None)
-    paused.window.display.set(mirrored=mirrored, opacity=1.0, colour_map="grey")
+    result = paused.result
+    search = replace(result.search, trace=Trace(("planted",), [level], [], {}, (0, 1)))
+    black = replace(result.frame, image=np.zeros_like(result.frame.image))
+    planted = replace(result, frame=black, search=search, tracks=[])
+    paused.session._channel.publish(result=planted)
+    paused.window.display.set_options(mirrored=mirrored, opacity=1.0, colour_map="grey")
     upper = snapshot(paused)[:100, :, 0].astype(float)
     rows, columns = np.indices(upper.shape) + 0.5
     x, y = level.position(4, 7)
@@ -45,12 +44,12 @@ def test_the_heat_map_is_registered_to_the_pixel(paused, mirrored):
 
 
 def test_the_best_response_peaks_on_a_face(paused):
-    x, y = paused.window.display.surface.summit.position
-    assert any(0 < x - f.box.x < f.box.w and 0 < y - f.box.y < f.box.h for f in paused.moment.faces)
+    x, y = paused.window.display.surface.peak.position
+    assert any(0 < x - f.box.x < f.box.w and 0 < y - f.box.y < f.box.h for f in paused.result.faces)
 
 
 def test_the_bank_picks_the_surface_that_the_engine_used(paused):
-    bank, trace = paused.window.docks.bank, paused.moment.trace
+    bank, trace = paused.window.docks.bank, paused.result.trace
     paused.press("2")
     cell = bank.cell(trace, 2, 1).center().toPoint()
     paused.qtbot.mouseClick(bank, Qt.MouseButton.LeftButton, pos=cell)
@@ -64,8 +63,8 @@ def test_every_panel_shows_every_model(paused, model):
     docks = paused.window.docks
     paused.window.transport.go_to(0)
     docks.controls.model.activated.emit(docks.controls.model.findText(model))
-    moment = paused.settle()
-    assert moment.plan.settings.model == model
+    result = paused.settle()
+    assert result.plan.settings.model == model
     paused.click(240, 135)
     paused.press("K")
     for panel in (docks.trackers, docks.bank, docks.filters, docks.why):
@@ -73,12 +72,25 @@ def test_every_panel_shows_every_model(paused, model):
         panel.refresh()
         assert not paused.window.grab().isNull()
     assert docks.filters.gallery.filters.keys() == paused.session.analysis.detector.model.filters().keys()
-    assert docks.why.evidence.verdict.facts
-    assert docks.trackers.views is moment.views
+    assert docks.why.chart.report.facts
+    assert docks.trackers.views is result.views
+
+
+@pytest.mark.parametrize("features", FEATURES)
+def test_the_learning_rate_that_is_shown_is_the_one_that_faces_use(paused, features):
+    controls = paused.window.docks.controls
+    paused.session.configure(features=features)
+    controls.refresh()
+    assert controls.drawn_rate.isVisible()
+    by_default = paused.go_to(12).tracks
+    paused.session.configure(learning_rate=float(controls.learning_rate.readout.text()))
+    assert paused.settle().tracks == by_default != []
+    controls.refresh()
+    assert not controls.drawn_rate.isVisible()
 
 
 def test_without_the_verifier_the_raw_peaks_show(paused):
-    verified = len(paused.moment.faces)
+    verified = len(paused.result.faces)
     paused.press("V")
     assert len(paused.settle().faces) > verified
     assert any("Verifier off" in badge.text for badge in paused.window.video.badges())
@@ -86,10 +98,10 @@ def test_without_the_verifier_the_raw_peaks_show(paused):
 
 def test_working_that_nobody_looks_at_is_not_computed(paused):
     paused.press("H", "4", "Space")
-    paused.wait(lambda: paused.moment.frame.index > 7)
-    assert (paused.moment.trace, paused.moment.views) == (None, None)
+    paused.wait(lambda: paused.result.frame.index > 7)
+    assert (paused.result.trace, paused.result.views) == (None, None)
     paused.press("L", "2")
-    paused.wait(lambda: paused.session.wish.playing and paused.moment.trace)
+    paused.wait(lambda: paused.session.state.playing and paused.result.trace)
 
 
 def test_without_opengl_the_relief_says_so(paused, monkeypatch):
@@ -100,8 +112,8 @@ def test_without_opengl_the_relief_says_so(paused, monkeypatch):
 
 def test_the_status_bar_has_the_rate_and_each_stage(paused):
     paused.press("L", "Space")
-    paused.wait(lambda: "fps" in paused.window.status.figures.text())
-    assert "bank" in paused.window.status.figures.text()
+    paused.wait(lambda: "fps" in paused.window.status_bar.figures.text())
+    assert "bank" in paused.window.status_bar.figures.text()
 
 
 def test_full_screen_hides_the_bars_and_gives_them_back(paused):
@@ -115,7 +127,7 @@ def test_full_screen_hides_the_bars_and_gives_them_back(paused):
 
 
 def test_the_list_of_keys_has_every_key_and_none_is_taken_twice(user):
-    keys = [key for action in ACTIONS for key in action.keys]
+    keys = [key for action in user.window.action_set.entries for key in action.keys]
     assert len(set(keys)) == len(keys)
     user.press("?")
     dialog = QApplication.activeModalWidget()
@@ -131,7 +143,7 @@ def test_the_window_fits_a_small_laptop(paused):
 
 def test_settings_options_and_docks_are_remembered(paused):
     paused.session.configure(threshold=0.8, min_face=56, verify=False)
-    paused.window.table["light"].trigger()
+    paused.window.action_set["light"].trigger()
     paused.press("M", "C")
     paused.window.shut_down()
     preferences = Preferences(paused.store)
@@ -147,7 +159,7 @@ def test_settings_options_and_docks_are_remembered(paused):
 def test_a_panel_keeps_its_width_whether_or_not_it_scrolls(qtbot):
     content = QLabel()
     content.setMinimumHeight(300)
-    area = scrolling(content)
+    area = scroll_area(content)
     qtbot.addWidget(area)
     area.show()
     seen = []

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +10,11 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from corrfd.analysis.saved import SUFFIX, load_analysis
 from corrfd.detection import model
 from corrfd.errors import CorrfdError
-from corrfd.sources import Demo, is_url, list_cameras
+from corrfd.sources import IMAGE_SUFFIXES, Demo, is_url
+from corrfd.sources.camera import CameraSource, list_cameras
 from corrfd.sources.urls import HIDDEN
 from corrfd_app.dialogs import questions
-from corrfd_app.models.open_request import OpenRequest
+from corrfd_app.models.open_request import AnyCameraRequest, OpenRequest, ReconnectRequest
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.session import Session
 
@@ -36,20 +36,18 @@ class OpenCommands:
         self.camera_menu.aboutToShow.connect(self._fill_camera_menu)
         self.recent_menu = QMenu("Recent", window)
         self.recent_menu.aboutToShow.connect(self._fill_recent_menu)
-        session.opened.connect(self._add_to_recent)
+        session.opened.connect(self._remember_source)
 
     def start(self, spec: str | None, size: tuple[int, int] | None = None) -> None:
-        """Open what the command line named, or else the first camera, or else the demo."""
+        """Open what the command line named, or else a camera, or else the demo.
+
+        `size` is the width and height to ask of this camera, and of those that are chosen later.
+        """
         self._resolution = size
-        if spec is not None:
-            self.open(spec)
-        elif cameras := list_cameras():
-            self._session.open(OpenRequest(str(cameras[0].index), size, fallback=OpenRequest(Demo.NAME)))
+        if spec is None:
+            self._session.open(AnyCameraRequest(size=size, preferred_id=self._preferences.camera_id()))
         else:
-            self._session.open(OpenRequest(Demo.NAME))
-            self._session.notify(
-                "No camera was found, so this is the demo: a synthetic scene made from portraits."
-            )
+            self.open(spec)
 
     def open(self, spec: str) -> None:
         """Open a source, or a saved analysis together with its source."""
@@ -63,7 +61,8 @@ class OpenCommands:
 
     def choose_file(self) -> None:
         """Ask for a video, an image or a saved analysis, and open it."""
-        kinds = f"Videos, images and analyses (*);;Saved analyses (*{SUFFIX})"
+        images = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
+        kinds = f"Videos, images and analyses (*);;Images ({images});;Saved analyses (*{SUFFIX})"
         if path := QFileDialog.getOpenFileName(self._window, "Open a file", self._last_folder(), kinds)[0]:
             self.open(path)
 
@@ -109,9 +108,15 @@ class OpenCommands:
         files = (entry for entry in self._preferences.recent() if not is_url(entry))
         return os.path.dirname(next(files, ""))
 
-    def _add_to_recent(self) -> None:
-        request = self._session.request
-        if request and (request.saved_path or not (request.is_camera or request.is_demo)):
+    def _remember_source(self) -> None:
+        """Add a file or a URL to the recent list. A camera is remembered only if the user asked for it."""
+        request, source = self._session.request, self._session.status.source
+        assert request is not None
+        assert source is not None
+        if isinstance(source, CameraSource):
+            if not isinstance(request, AnyCameraRequest | ReconnectRequest):
+                self._preferences.store_camera_id(source.camera.id)
+        elif request.saved_path or source.files or is_url(request.spec):
             self._preferences.add_recent(request.saved_path or request.spec)
 
     def _fill_recent_menu(self) -> None:
@@ -126,11 +131,12 @@ class OpenCommands:
 
     def _fill_camera_menu(self) -> None:
         self.camera_menu.clear()
-        request, cameras = self._session.request, list_cameras()
-        for index, name in cameras:
-            action = self.camera_menu.addAction(name.replace("&", "&&"), partial(self.open, str(index)))
+        source, cameras = self._session.status.source, list_cameras()
+        for camera in cameras:
+            text = camera.name.replace("&", "&&")
+            action = self.camera_menu.addAction(text, partial(self.open, str(camera.index)))
             action.setCheckable(True)
-            action.setChecked(request is not None and request.spec == str(index))
+            action.setChecked(isinstance(source, CameraSource) and source.camera.id == camera.id)
         if not cameras:
             self.camera_menu.addAction("No camera was found").setEnabled(False)
         self.camera_menu.addSeparator()
@@ -141,6 +147,6 @@ class OpenCommands:
             action.setChecked(size == self._resolution)
 
     def _set_resolution(self, size: tuple[int, int] | None) -> None:
-        self._resolution, request = size, self._session.request
-        if request and request.is_camera:
-            self._session.open(replace(request, size=size, fallback=None))
+        self._resolution, source = size, self._session.status.source
+        if isinstance(source, CameraSource):
+            self.open(str(source.camera.index))

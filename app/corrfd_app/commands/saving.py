@@ -75,6 +75,7 @@ class SaveCommands:
 
     def export(self) -> None:
         """Export all tracks, or the video with its tracks drawn on it."""
+        self._session.stop_reconnecting()
         if path := self.ask_path("Export", "-tracks", EXPORT_FORMATS):
             analysis, replaces = self._analysis(path), path.exists()
             export = partial(export_analysis, analysis, path, overwrite=replaces)

@@ -19,7 +19,9 @@ def current_badges(session: Session, selection: Selection, zoom: float) -> list[
     """The badges that apply now, from the top down."""
     badges, result = [], session.result
     if session.pending_request:
-        badges.append(Badge(f"Opening {session.pending_request.name}…"))
+        badges.append(Badge(session.pending_request.waiting_text))
+    elif session.state is PlaybackState.DISCONNECTED:
+        badges.append(Badge("Disconnected: step through the last ten seconds, or press Space to reconnect"))
     if recorder := session.intent.recorder:
         badges.append(Badge(f"● Recording {clock_text(recorder.seconds, 0)}", "recording"))
     if why_no_frames := getattr(session.status.source, "status", None):

@@ -1,4 +1,4 @@
-"""What is remembered between runs: settings, display options, recent sources and the layout."""
+"""What is remembered between runs: settings, display options, the camera, recent sources and the layout."""
 
 import json
 import os
@@ -68,6 +68,14 @@ class Preferences:
     def clear_recent(self) -> None:
         """Empty the recent list."""
         self._write("recent", [])
+
+    def camera_id(self) -> str | None:
+        """The `Camera.id` of the camera that the user chose last, if any."""
+        return self._read("camera", "") or None
+
+    def store_camera_id(self, camera_id: str) -> None:
+        """Remember the user's choice of camera."""
+        self._write("camera", camera_id)
 
     def layout(self, name: str) -> QByteArray:
         """Qt's record of the window's "geometry" or of its "docks". It is empty if none was stored."""

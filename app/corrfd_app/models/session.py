@@ -12,9 +12,10 @@ from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.boxes import Box
 from corrfd.settings import Settings
-from corrfd.sources import Source, open_source
+from corrfd.sources import Demo, Source
+from corrfd.sources.camera import CameraSource
 from corrfd_app.models.notices import Notice, error_notice, sentence
-from corrfd_app.models.open_request import OpenRequest
+from corrfd_app.models.open_request import AnyCameraRequest, OpenRequest, ReconnectRequest
 from corrfd_app.models.surfaces import warm_up
 from corrfd_app.playback.channel import PlayerChannel
 from corrfd_app.playback.player import run_player
@@ -118,19 +119,29 @@ class Session(QObject):
         """Start to open a source. `opened` is emitted if that succeeds, and `noticed` if it fails."""
         if self._pending:
             self._pending.channel.close()
-        settings = replace(self.settings, region=None) if self.request else self.settings
-        plan = request.saved.plan if request.saved else Plan(settings)
-        intent = PlaybackIntent(plan, loop=ALL_FRAMES if request.is_demo else None)
+        intent = PlaybackIntent(self._plan_for(request), loop=ALL_FRAMES if request.is_demo else None)
         channel = PlayerChannel(PlayerStatus(PlaybackState.OPENING, intent), self._wake)
-        # A camera cannot be opened twice, so any player that holds it has to end first.
-        holders = [each for each in self._players if request.is_camera and each.request.spec == request.spec]
-        for holder in holders:
-            holder.channel.close()
-        run = partial(run_player, channel, partial(_open_after, holders, request), request.saved, warm_up)
+        opener = partial(_open_after, self._release_cameras_for(request), request, channel.closed)
+        run = partial(run_player, channel, opener, request.saved, warm_up)
         self._pending = _Player(request, channel, threading.Thread(target=run, name="corrfd player"))
         self._players.append(self._pending)
         self._pending.thread.start()
         self.changed.emit()
+
+    def reopen(self) -> None:
+        """Open the current source again. A camera is waited for, and its history stays until it is back."""
+        request, source = self.request, self.status.source
+        if request and isinstance(source, CameraSource):
+            self.open(ReconnectRequest(request.spec, request.size, camera=source.camera))
+        elif request:
+            self.open(request)
+
+    def stop_reconnecting(self) -> None:
+        """Stop waiting for a lost camera, whose return would replace the history that the user is using."""
+        if self._pending and isinstance(self._pending.request, ReconnectRequest):
+            self._pending.channel.close()
+            self._pending = None
+            self.changed.emit()
 
     def close(self) -> None:
         """End all players, and wait for their threads."""
@@ -148,6 +159,7 @@ class Session(QObject):
 
     def pause(self, seek: Seek) -> None:
         """Pause on a frame."""
+        self.stop_reconnecting()
         self._channel.pause(seek=seek)
         self._refresh_status()
 
@@ -161,8 +173,8 @@ class Session(QObject):
         settings = replace(self.settings, **changes)
         self._channel.edit_plan(lambda plan: replace(plan, settings=settings))
         self._refresh_status()
-        if self._pending and not self._pending.request.saved:
-            self._pending.channel.request(plan=Plan(replace(settings, region=None)))
+        if self._pending:
+            self._pending.channel.request(plan=self._plan_for(self._pending.request))
 
     def draw_box(self, box: Box, index: int) -> None:
         """Track a box from frame `index` on."""
@@ -192,6 +204,22 @@ class Session(QObject):
         """Show the user an error."""
         self.noticed.emit(error_notice(error))
 
+    def _plan_for(self, request: OpenRequest) -> Plan:
+        """The plan with which a source starts. A search region is not carried over to another source."""
+        if request.saved:
+            return request.saved.plan
+        keeps_region = self.request is None or isinstance(request, ReconnectRequest)
+        return Plan(self.settings if keeps_region else replace(self.settings, region=None))
+
+    def _release_cameras_for(self, request: OpenRequest) -> list[_Player]:
+        """The players that must end before a request is opened, since a camera cannot be opened twice."""
+        if not request.is_camera:
+            return []
+        # A lost camera has let go already, and its player still serves the history.
+        if self.request and self.request.spec == request.spec and not self.state.needs_reopening:
+            self._channel.close()
+        return [each for each in self._players if each.request.is_camera and each.channel.closed.is_set()]
+
     def _refresh_status(self) -> None:
         self.status = self._channel.status
 
@@ -211,6 +239,10 @@ class Session(QObject):
         self._announced = new
         for error in self._channel.take_errors():
             self.report_error(error)
+        # If the user had paused before the camera was lost, its history is in use.
+        just_lost = new.state is PlaybackState.DISCONNECTED and old.state is not new.state
+        if just_lost and isinstance(new.source, CameraSource) and not (new.intent.seek or self._pending):
+            self.reopen()
         if new.result is not old.result:
             self.frame_changed.emit()
         first_frame = old.result is None and new.result is not None
@@ -221,6 +253,8 @@ class Session(QObject):
         """Switch to the pending source if it has opened, or say why it has failed."""
         status = channel.status
         if status.source:
+            if isinstance(status.source, CameraSource):
+                request = replace(request, spec=str(status.source.camera.index))
             self._channel.close()
             channel.request(needs_trace=self.intent.needs_trace, needs_views=self.intent.needs_views)
             self._channel, self.request, self._pending = channel, request, None
@@ -231,9 +265,9 @@ class Session(QObject):
         elif status.state is PlaybackState.FAILED:
             self._pending = None
             notice = error_notice(channel.take_errors()[0])
-            if request.fallback:
-                notice = Notice(f"{notice.text} Playing the {request.fallback.name} instead.")
-                self.open(request.fallback)
+            if isinstance(request, AnyCameraRequest):
+                notice = Notice(f"{notice.text} This is the demo: a synthetic scene made from portraits.")
+                self.open(OpenRequest(Demo.NAME))
             self.noticed.emit(notice)
             self.changed.emit()
 
@@ -256,8 +290,8 @@ class Session(QObject):
         self.ticked.emit()
 
 
-def _open_after(holders: list[_Player], request: OpenRequest) -> Source:
+def _open_after(holders: list[_Player], request: OpenRequest, cancel: threading.Event) -> Source:
     """Open a source once the players that hold it have ended. The list is emptied, so they can be freed."""
     while holders:
         holders.pop().thread.join()
-    return open_source(request.spec, size=request.size)
+    return request.open(cancel)

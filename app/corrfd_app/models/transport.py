@@ -33,8 +33,8 @@ class Transport:
             session.play(Seek(0 if self.position >= session.status.span.last else self.position))
         elif session.state is PlaybackState.LIVE_PAUSED:
             session.play(None)
-        elif session.request:
-            session.open(session.request)
+        else:
+            session.reopen()
 
     def pause(self) -> None:
         """Pause on the frame that is showing."""

@@ -24,6 +24,8 @@ class PlayerChannel:
     """
 
     def __init__(self, status: PlayerStatus, on_change: Callable[[], None]) -> None:
+        self.closed = threading.Event()
+        """Set by `close`. It cancels the opening of a camera."""
         self._status = status
         self._on_change = on_change
         self._errors: list[Exception] = []
@@ -55,6 +57,7 @@ class PlayerChannel:
 
     def close(self) -> None:
         """Tell the player to end."""
+        self.closed.set()
         self.publish(state=State.CLOSED)
 
     # Reports, which come from the player.

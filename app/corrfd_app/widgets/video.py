@@ -165,7 +165,7 @@ class VideoView(QWidget):
     def _waiting_text(self) -> str:
         session = self._session
         if session.pending_request:
-            return f"Opening {session.pending_request.name}…"
+            return session.pending_request.waiting_text
         if not session.state.needs_reopening:
             return (
                 "Preparing the filters…\n\nThe very first run compiles the engine, which can take a minute."
