@@ -30,12 +30,10 @@ def run(
     from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtWidgets import QApplication
 
-    from corrfd.images import keep_freed_memory
     from corrfd_app.look.icons import application_icon
     from corrfd_app.models.preferences import Preferences
     from corrfd_app.window import Window
 
-    keep_freed_memory()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("corrfd")
     application.setWindowIcon(application_icon())

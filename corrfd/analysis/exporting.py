@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from corrfd.analysis.analysis import Analysis
+from corrfd.analysis.runner import OpenTracks
 from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
 from corrfd.progress import ProgressCallback, no_progress
+from corrfd.sources.stills import Folder, StillImage
 
 
 def export_analysis(
@@ -25,20 +27,17 @@ def export_analysis(
     after an error, or if `progress` raises an exception to cancel the export.
     """
     with open_export(path, analysis.source, overwrite=overwrite) as export:
-        analysis.finish(
-            lambda: progress("Analysing the remaining frames…", analysis.reached, analysis.last + 1)
-        )
+        analysis.finish(progress=progress)
         log = analysis.log
         # The log has neither the images nor the times at which a camera's frames arrived.
         from_frames = export.needs_images or analysis.source.read(analysis.first).utc is not None
-        for count, (record, image) in enumerate(
-            _records_from_source(analysis) if from_frames else _records_from_log(analysis)
-        ):
-            progress(f"Writing frame {record.frame:,} of {log.stop - 1:,}…", count, len(log.frames))
-            events = log.events_at(record.frame) + (
-                log.closing_events() if record.frame == log.stop - 1 else []
-            )
-            export.write(replace(record, faces=log.tracks_at(record.frame), events=events), image)
+        records = _records_from_source(analysis) if from_frames else _records_from_log(analysis)
+        open_tracks, last = OpenTracks(), log.stop - 1
+        for count, (record, image) in enumerate(records):
+            index, tracks = record.frame, log.tracks_at(record.frame)
+            progress(f"Writing frame {index:,} of {last:,}", count, len(log.frames))
+            events = open_tracks.events_to_write(tracks, log.events_at(index), last=index == last)
+            export.write(replace(record, faces=tracks, events=events), image)
         if analysis.log is not log:
             raise OutputError(f"cannot write {path}: the saved tracks turned out not to match the video")
 
@@ -52,7 +51,7 @@ def _records_from_source(analysis: Analysis) -> Iterator[tuple[Record, np.ndarra
 def _records_from_log(analysis: Analysis) -> Iterator[tuple[Record, np.ndarray | None]]:
     """The same records without images, made from the log alone."""
     source, frames = analysis.source, analysis.log.frames
-    for index, time, (width, height) in zip(
-        *(frames[name].tolist() for name in ("frame", "time", "size")), strict=True
-    ):
-        yield Record(source.name, index, time, (width, height), (), file=source.file_of(index)), None
+    files = dict(enumerate(map(str, source.files))) if isinstance(source, Folder | StillImage) else {}
+    columns = (frames[name].tolist() for name in ("frame", "time", "size"))
+    for index, time, (width, height) in zip(*columns, strict=True):
+        yield Record(source.name, index, time, (width, height), (), file=files.get(index)), None

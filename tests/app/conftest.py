@@ -11,6 +11,7 @@ from cameras.stand_ins import Windows
 from corrfd.settings import Settings
 from corrfd_app.dialogs import questions
 from corrfd_app.models.preferences import Preferences
+from corrfd_app.widgets import banner
 from corrfd_app.window import Window
 from scene import COUNT, images, write_scene
 
@@ -97,8 +98,9 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture
-def user(qtbot, store, computer):
+def user(qtbot, store, computer, monkeypatch):
     """An empty window. The test fails if a thread outlives it."""
+    monkeypatch.setattr(banner, "_NOTICE_MILLISECONDS", 600_000)  # a slow test must not miss a notice
     before = set(threading.enumerate())
     user = User(qtbot, store)
     yield user

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from corrfd.analysis.log import ORIGINS
 from corrfd.analysis.plan import Plan
 from corrfd.analysis.runner import Runner
 from corrfd.boxes import Box, iou
@@ -166,7 +167,7 @@ def test_a_setting_shows_at_once_and_keeps_drawn_boxes(paused):
     assert [track.eyes for track in paused.settle().tracks] == [None]
     new = paused.analysed()
     assert new is not old
-    assert np.isnan(new.log.tracks["eyes"]).all()
+    assert (new.log.tracks["origin"] == ORIGINS.index("drawn")).all()
 
 
 def test_a_model_that_does_not_load_is_taken_back(paused, video):

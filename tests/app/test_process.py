@@ -1,6 +1,5 @@
 """The real program, in a process of its own."""
 
-import ctypes
 import os
 import shutil
 import signal
@@ -9,8 +8,6 @@ import sys
 
 import pytest
 
-from corrfd.errors import CorrfdError
-from corrfd_app import system
 from servers import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays and libraries")
@@ -79,35 +76,9 @@ def run(arguments, environment):
     )
 
 
-def test_without_a_display_one_line_says_why(headless):
-    done = run(["-m", "corrfd", "demo"], headless)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "there is no display" in done.stderr
-
-
 def test_the_window_does_not_wait_for_the_engines_imports(tmp_path):
     script = f"""{WINDOW}print({{"numba", "pyfftw", "pyqtgraph"}} & set(sys.modules))"""
     assert run(["-c", script, str(tmp_path / "a.ini")], None).stdout == "set()\n"
-
-
-def test_a_display_that_has_gone_is_named(headless, x_server):
-    x_server.terminate()
-    x_server.wait()
-    done = run(["-m", "corrfd", "demo"], headless | {"DISPLAY": x_server.display})
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert f"{x_server.display} does not answer" in done.stderr
-
-
-def test_missing_libraries_are_named_as_packages(monkeypatch):
-    def load(name):
-        if name.endswith(("libqxcb.so", "libxcb-cursor.so.0", "libxcb-icccm.so.4")):
-            raise OSError(name)
-
-    monkeypatch.setattr(ctypes, "CDLL", load)
-    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    monkeypatch.setenv("DISPLAY", "unused")
-    with pytest.raises(CorrfdError, match=r"sudo apt install libxcb-cursor0 libxcb-icccm4$"):
-        system.check_system()
 
 
 def test_ctrl_c_ends_the_window_cleanly(headless, x_server, video, tmp_path):

@@ -37,7 +37,7 @@ class WatchedApplication(QtWidgets.QApplication):
 
     def look(self):
         [window] = [widget for widget in self.topLevelWidgets() if hasattr(widget, "session")]
-        shown = window.session.moment
+        shown = window.session.result
         if shown and shown.tracks and window.windowHandle().isExposed():
             self.timer.stop()
             window.grab()  # paints every widget

@@ -45,7 +45,7 @@ class LearnCommands:
 
         def wait_for_analysis(progress: ProgressCallback) -> None:
             while not (session.analysis and session.analysis.log.stop > index) and not session.state.finished:
-                progress("Waiting for the analysis to reach this frame…", 0, 0)
+                progress("Waiting for the analysis to reach this frame", 0, 0)
                 sleep(0.005)
 
         if not run_job(self._window, "Comparing", wait_for_analysis) or session.analysis is None:

@@ -44,7 +44,7 @@ class ProgressDialog(QDialog):
         if not self._job.is_alive():
             self.accept()
         elif self._job.description and self.buttons.isEnabled():
-            self.text.setText(self._job.description)
+            self.text.setText(f"{self._job.description[:1].upper()}{self._job.description[1:]}…")
 
 
 def run_job(parent: QWidget, title: str, work: Callable[[ProgressCallback], Result]) -> Job[Result] | None:

@@ -43,7 +43,7 @@ class DesignComparison:
         from corrfd.papers.comparison import compare_designs
 
         for position in self.training[len(self._images) :]:
-            progress("Reading the frames…", len(self._images), len(self.training))
+            progress("Reading the frames", len(self._images), len(self.training))
             self._images.append(to_grey(self._source.read(self.frames[position]).image))
         image = self._source.read(self.frames[test]).image
         return compare_designs(self._images, list(self._boxes[self.training]), image, self._boxes[test])

@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter, QTransform
 
 from corrfd.export import colourise
 
@@ -35,4 +35,4 @@ def block_maxima(values: np.ndarray, step: int) -> np.ndarray:
 def draw_picture(painter: QPainter, target: QRectF, image: QImage, mirrored: bool = False) -> None:
     """Stretch an image smoothly over a rectangle."""
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(target, image.flipped(Qt.Orientation.Horizontal) if mirrored else image)
+    painter.drawImage(target, image.transformed(QTransform.fromScale(-1, 1)) if mirrored else image)
