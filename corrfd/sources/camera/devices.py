@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -30,9 +29,6 @@ class Camera:
     index: int
     name: str
     id: str
-
-    def __iter__(self) -> Iterator[int | str]:
-        return iter((self.index, self.name))
 
     def is_same_model(self, camera_id: str) -> bool:
         """Return True if the id is that of a camera with this name, wherever it was connected."""
