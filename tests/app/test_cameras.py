@@ -121,6 +121,20 @@ def test_a_camera_that_is_plugged_in_again_reopens_with_its_region(user, compute
     assert (user.notice, user.session.settings.region) == ("", region)
 
 
+def test_a_recording_that_a_lost_camera_ended_is_announced_when_it_is_back(user, computer, lid, tmp_path):
+    user.window.recording.start(str(tmp_path / "take.mp4"), overlays=False, overwrite=False)
+    recorder = user.window.recording.recorder
+    user.wait(lambda: recorder.seconds)
+    unplug(user, computer, lid)
+    user.wait(lambda: recorder.finished)
+    user.session.ticked.emit()
+    assert "plug it in" in user.notice
+    computer.plug_in("Lid", port="b")
+    user.wait(lambda: "take.mp4" in user.notice)
+    assert (user.session.state, user.session.intent.recorder) == (PlaybackState.LIVE, None)
+    assert [path.name for path in tmp_path.iterdir()] == ["take.mp4"]
+
+
 @pytest.mark.parametrize("pauses_first", [False, True])
 def test_a_returning_camera_does_not_replace_a_history_that_is_in_use(user, computer, lid, pauses_first):
     before = user.session.status.source

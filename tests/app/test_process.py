@@ -1,5 +1,6 @@
 """The real program, in a process of its own."""
 
+import json
 import os
 import shutil
 import signal
@@ -8,6 +9,9 @@ import sys
 
 import pytest
 
+from cameras.webcam import UNAVAILABLE, Webcams
+from corrfd import open_source
+from corrfd.boxes import iou
 from servers import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays and libraries")
@@ -48,6 +52,26 @@ try:
     print((pixels_of(pictures[0])[..., :3].max(axis=2) > 40).mean() > 0.02, pictures[0] != pictures[1])
     QTimer.singleShot(0, window.close)
     application.exec()
+finally:
+    window.shut_down()
+"""
+WEBCAM = """
+import json, time
+
+def print_tracks_of_next_source():
+    session, deadline = window.session, time.monotonic() + 120
+    before = session.status.source
+    while session.status.source is before or not (session.result and session.result.tracks):
+        assert time.monotonic() < deadline, window.banner.notice
+        application.processEvents()
+        time.sleep(0.002)
+    boxes = [[float(value) for value in track.box] for track in session.result.tracks]
+    print(json.dumps([window.windowTitle(), boxes]), flush=True)
+
+try:
+    window.opening.start(None)
+    print_tracks_of_next_source()
+    print_tracks_of_next_source()
 finally:
     window.shut_down()
 """
@@ -105,3 +129,23 @@ def test_the_relief_is_drawn_and_turns(headless, x_server, video, tmp_path):
         0,
         False,
     )
+
+
+@pytest.mark.skipif(bool(UNAVAILABLE), reason=UNAVAILABLE)
+def test_the_window_tracks_a_face_through_v4l2_and_again_after_replugging(tmp_path):
+    with open_source("demo") as demo:
+        image, faces = demo.read(40).image, list(demo.boxes(40).values())
+    webcams, mode = Webcams(tmp_path / "webcams"), "YUYV {1}x{0}@30".format(*image.shape)
+    webcams.plug_in("Busy", frames=[image], modes=mode, fault="busy")
+    webcam = webcams.plug_in("Desk", frames=[image], modes=mode)
+    command = [sys.executable, "-c", WINDOW + WEBCAM, str(tmp_path / "a.ini")]
+    with subprocess.Popen(command, env=webcams.environment(), stdout=subprocess.PIPE, text=True) as app:
+        lines = [app.stdout.readline()]
+        webcam.unplug()
+        webcams.plug_in("Takes its number", frames=[image], modes=mode)
+        webcam.plug_in()
+        lines += app.stdout.readlines()
+    assert app.returncode == 0
+    titles, tracks = zip(*map(json.loads, lines), strict=True)
+    assert titles == ("camera 2 – corrfd", "camera 4 – corrfd")
+    assert all(iou(boxes, faces).max(axis=1).min() > 0.5 for boxes in tracks)

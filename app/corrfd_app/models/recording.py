@@ -40,9 +40,10 @@ class Recording:
         source_gone = self._session.state.needs_reopening
         if self.recorder and (self.recorder.finished or source_gone):
             self.stop()
-        for recorder in [each for each in self._finishing if each.finished]:
+        # While the source is gone, the banner says why, so the news of a good recording waits.
+        for recorder in [r for r in self._finishing if r.finished and (r.error or not source_gone)]:
             self._finishing.remove(recorder)
             if recorder.error:
                 self._session.report_error(recorder.error)
-            elif not source_gone:  # Otherwise this would replace the message that says why it has gone.
+            else:
                 self._session.notify(f"Recorded {recorder.seconds:.1f} s to {recorder.path}.")

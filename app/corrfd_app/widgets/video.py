@@ -100,7 +100,8 @@ class VideoView(QWidget):
             if result is None:
                 painter.setPen(WHITE)
                 painter.setFont(scaled_font(self.font(), 1.2))
-                return painter.drawText(self.rect(), CENTRED, self._waiting_text())
+                painter.drawText(self.rect(), CENTRED, self._waiting_text())
+                return
             self._paint_frame(painter, self.viewport, result)
             self._paint_badges(painter)
             self._paint_pointer(painter)
