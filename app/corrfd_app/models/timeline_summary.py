@@ -37,15 +37,19 @@ class TimelineSummary:
         self._columns = (tracks["frame"] - start) // self._frames_per_column
         self.highest_psr = float(np.percentile(self._psr, 99)) if len(tracks) else 0.0
         """The top of the PSR axis. It ignores the highest 1% of the values."""
-        ids, frames = (np.concatenate([tracks[name], self._events[name]]) for name in ("id", "frame"))
-        self.ids, rows = np.unique(ids, return_inverse=True)
+        self.ids = np.union1d(self._ids, self._events["id"])
+        rows = self.ids.searchsorted(self._ids)
         self._first_frames, self._last_frames = np.full(len(self.ids), stop), np.full(len(self.ids), start)
-        np.minimum.at(self._first_frames, rows, frames)
-        np.maximum.at(self._last_frames, rows, frames)
+        np.minimum.at(self._first_frames, rows, tracks["frame"])
+        np.maximum.at(self._last_frames, rows, tracks["frame"])
 
     def nearest(self, index: int, skip: int, count: int) -> list[int]:
-        """The identities of `count` tracks near frame `index`, sorted, after skipping the `skip` nearest."""
+        """The identities of `count` tracks near frame `index`, sorted, after skipping the `skip` nearest.
+
+        A lost track ends long after its last box, so only its boxes count, and an event on this very frame.
+        """
         distances = np.maximum(np.maximum(self._first_frames - index, index - self._last_frames), 0)
+        distances[np.isin(self.ids, between(self._events, index, index + 1)["id"])] = -1
         return sorted(self.ids[distances.argsort(kind="stable")[skip : skip + count]].tolist())
 
     def lane(self, id: int) -> TrackLane:
