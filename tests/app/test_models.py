@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QSettings
 
-from corrfd.analysis.log import EVENT, FRAME, TRACK, TrackLog
+from corrfd.analysis.log import EVENT, FRAME, KINDS, TRACK, TrackLog
 from corrfd.boxes import Box
 from corrfd.errors import InputError
 from corrfd.features.channels import channels
@@ -88,6 +88,23 @@ def test_too_few_rows_go_to_the_tracks_nearest_the_playhead():
         [2, 3],
         [1, 2],
     ]
+
+
+def test_a_lost_track_gives_its_row_to_one_that_is_showing_until_it_ends():
+    tracks, events = np.zeros(100, TRACK), np.zeros(2, EVENT)
+    tracks["frame"], tracks["id"] = np.arange(100), np.repeat([1, 2], [20, 80])
+    events["frame"], events["id"], events["kind"] = (20, 90), 1, [KINDS.index("lost"), KINDS.index("end")]
+    summary = TimelineSummary(TrackLog(tracks=tracks, events=events), 0, 100, columns=50)
+    assert [summary.nearest(index, 0, 1) for index in (10, 50, 90)] == [[1], [2], [1]]
+
+
+def test_secrets_in_a_stored_recent_list_are_removed_from_the_disk(tmp_path):
+    store = QSettings(str(tmp_path / "a.ini"), QSettings.Format.IniFormat)
+    store.setValue("recent", json.dumps(["rtsp://me:hunter2@door.local/1", "/films/a:b@c.mp4"]))
+    url, path = Preferences(store).recent()
+    store.sync()
+    assert ("door.local" in url, path) == (True, "/films/a:b@c.mp4")
+    assert "hunter2" not in url + (tmp_path / "a.ini").read_text()
 
 
 def test_the_picture_of_a_pictures_channels_looks_like_it():

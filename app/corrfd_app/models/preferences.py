@@ -23,6 +23,8 @@ class Preferences:
 
     def __init__(self, store: QSettings) -> None:
         self._store = store
+        if recent := self.recent():  # An older version may have stored a secret that it did not recognise.
+            self._write("recent", [source_name(entry) if is_url(entry) else entry for entry in recent])
 
     def settings(self, given: Settings, typed: Collection[str] = ()) -> Settings:
         """The remembered settings, except that the fields named in `typed` are taken from `given`."""
