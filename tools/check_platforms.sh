@@ -52,6 +52,7 @@ check_windows() (
 
   export WINEPREFIX=$cache/windows/wine WINEDEBUG=-all WINEPATH="Z:$python;Z:$python/Library/bin"
   export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=;ucrtbase,mscms=n,b"
+  export OPENSSL_CONF=NUL  # conda-forge's openssl.exe looks for a configuration file that it does not install
   [ -d "$WINEPREFIX" ] || winecfg -v win10
   usual_tests=(tests/install/test_{program,start}.py tests/sources/test_certificates.py)
   # Python under Wine cannot use a file or /dev/null as a standard stream, so each is a pipe.

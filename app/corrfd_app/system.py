@@ -21,7 +21,7 @@ def check_system() -> None:
     """
     if sys.platform != "linux":
         return
-    problems = []
+    problems: list[str] = []
     for platform in _qt_platforms():
         problem = _platform_problem(platform)
         if not problem:

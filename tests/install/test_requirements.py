@@ -82,3 +82,10 @@ def test_pip_accepts_the_same_pythons_as_start():
 
 def test_the_manual_names_each_of_qts_packages():
     assert set(QT_LIBRARIES.values()) <= set((ROOT / "docs/installing.md").read_text("utf-8").split())
+
+
+@pytest.mark.parametrize(
+    "file", ["start.py", "app/corrfd_app/__init__.py", "app/corrfd_app/system_packages.py"]
+)
+def test_an_old_python_can_read_what_runs_before_the_install(file):
+    assert ast.parse((ROOT / file).read_bytes(), feature_version=(3, 7)).body

@@ -1,6 +1,5 @@
 """start.py. The real pip installs a stand-in project, which needs no network."""
 
-import ast
 import io
 import os
 import shutil
@@ -226,10 +225,3 @@ def test_system_packages_are_installed_only_with_consent(
     assert start.offer_system_packages(["libegl1", "libgl1"]) is installs
     assert "libegl1 libgl1" in capsys.readouterr().err
     assert calls.read_text().endswith(" libegl1 libgl1\n") if installs else not calls.exists()
-
-
-@pytest.mark.parametrize(
-    "file", ["start.py", "app/corrfd_app/__init__.py", "app/corrfd_app/system_packages.py"]
-)
-def test_an_old_python_can_read_what_runs_before_the_install(file):
-    assert ast.parse((start.ROOT / file).read_bytes(), feature_version=(3, 7)).body

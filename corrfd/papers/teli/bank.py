@@ -59,5 +59,5 @@ class GreyFilter:
         matrix = np.array([[step, 0, x - left * step], [0, step, y - up * step]])
         size = left + right + 1, up + down + 1
         taps = cv2.warpAffine(self.taps, matrix, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
-        taps -= taps.mean()
+        taps = taps - taps.mean()
         return taps / max(float(np.linalg.norm(taps)), 1e-20)
