@@ -71,7 +71,7 @@ def write_video(path: Path, images: list[np.ndarray], fps: int, count: int) -> s
     """H.264 with the encoder's usual 250 frames between key frames."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", fps, {"preset": "veryfast"})
-        stream.height, stream.width = images[0].shape[:2]
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
         for image in islice(cycle(images), count):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode(None))
