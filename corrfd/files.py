@@ -46,11 +46,12 @@ def naming_write_errors(path: str | os.PathLike[str], *also: type[Any]) -> Itera
 
     `also` lists further exception types to turn, which must have a `strerror`, as FFmpeg's do.
     """
+    caught: tuple[type[OSError], ...] = (OSError, *also)
     try:
         yield
     except CorrfdError:
         raise
-    except (OSError, *also) as error:
+    except caught as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from None
 
 

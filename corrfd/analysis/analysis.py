@@ -10,6 +10,7 @@ from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.log import TrackLog
 from corrfd.analysis.plan import Plan
 from corrfd.analysis.runner import Runner
+from corrfd.analysis.splice import Splice
 from corrfd.detection.detector import Detector
 from corrfd.progress import ProgressCallback, no_progress
 from corrfd.sources import SeekableSource
@@ -34,8 +35,8 @@ class Analysis:
     """The tracks of one video under one plan, computed on a thread. They equal those of `corrfd track`.
 
     The `log` that is handed in may reach further than the `checkpoints`, as that of a saved analysis does.
-    The thread then tracks those frames again to make the checkpoints, and replaces the log from the first
-    frame that comes out differently.
+    The thread then tracks those frames again to make the checkpoints. It never changes what is logged, even
+    if another model or another version of the tracker makes the replay come out differently.
     """
 
     def __init__(
@@ -60,14 +61,16 @@ class Analysis:
         self.complete = False
         """True if the log covers the whole source."""
         self.diverged: int | None = None
-        """The frame from which the log that was handed in had to be replaced, if it had to be."""
+        """The first frame at which the replay differs from the log that was handed in. It is set once."""
+        self.splice: Splice | None = None
+        """Joins the frames after such a log to it."""
         self.error: Exception | None = None
         """The error that stopped the thread, if one did."""
         self._frame_count: int | None = None
         self._thread: threading.Thread | None = None
         self._start_lock = threading.Lock()
         self._cancelled = threading.Event()
-        self._giving_way = False
+        self._giving_way = self._replay_differs = False
         self._offered: dict[int, _OfferedFrame] = {}
 
     @property
@@ -140,6 +143,7 @@ class Analysis:
         log, checkpoints = self.log.part(0, stop), self.checkpoints.until(stop)
         revised = Analysis(self.source, plan, log, checkpoints, first=self.first, detector=detector)
         revised._frame_count = self._frame_count
+        revised._replay_differs = self._replay_differs and log.stop > 0
         return revised
 
     def _run(self) -> None:
@@ -165,10 +169,7 @@ class Analysis:
                 checkpoint_time -= offered.seconds  # count the time that a replay of this frame would take
             else:
                 result = runner.advance(frame)
-            if frame.index < self.log.stop and not self.log.agrees_with(result):
-                self._discard_log_from(frame.index)
-            if frame.index >= self.log.stop:
-                self.log.append(result)
+            self._log_or_compare(result)
             self.reached = runner.next
             if thread_time() - checkpoint_time > self.checkpoints.spacing:
                 self.checkpoints.add(runner.checkpoint())
@@ -177,10 +178,19 @@ class Analysis:
             self.checkpoints.add(runner.checkpoint())
         if not self._cancelled.is_set():
             if runner.next < self.log.stop:  # the video is shorter than the log
-                self._discard_log_from(runner.next)
+                self._note_difference(runner.next)
             self.complete = True
 
-    def _discard_log_from(self, index: int) -> None:
-        self.complete = False
-        self.log = self.log.part(0, index)
-        self.diverged = index
+    def _log_or_compare(self, result: FrameResult) -> None:
+        if result.frame.index < self.log.stop:
+            if not (self._replay_differs or self.log.agrees_with(result)):
+                self._note_difference(result.frame.index)
+        elif self._replay_differs:
+            self.splice = self.splice or Splice(self.log, result)
+            self.log.append(self.splice.adapt(result))
+        else:
+            self.log.append(result)
+
+    def _note_difference(self, index: int) -> None:
+        if not self._replay_differs:
+            self._replay_differs, self.diverged = True, index

@@ -8,7 +8,6 @@ import numpy as np
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.runner import OpenTracks
-from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
 from corrfd.progress import ProgressCallback, no_progress
 from corrfd.sources.stills import Folder, StillImage
@@ -38,8 +37,6 @@ def export_analysis(
             progress(f"Writing frame {index:,} of {last:,}", count, len(log.frames))
             events = open_tracks.events_to_write(tracks, log.events_at(index), last=index == last)
             export.write(replace(record, faces=tracks, events=events), image)
-        if analysis.log is not log:
-            raise OutputError(f"cannot write {path}: the saved tracks turned out not to match the video")
 
 
 def _records_from_source(analysis: Analysis) -> Iterator[tuple[Record, np.ndarray | None]]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from time import thread_time
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.checkpoints import Checkpoint
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.runner import Runner
+from corrfd.analysis.splice import match_identities, renumbered
 from corrfd.errors import SourceError
 from corrfd.sources import Frame
 
@@ -48,9 +50,22 @@ class Inspector:
         return True
 
     def exact(self, frame: Frame, *, trace: bool = True, views: bool = True) -> FrameResult:
-        """The result that tracking the video from its start gives for this frame. It may need a replay."""
+        """The result that tracking the video from its start gives for this frame. It may need a replay.
+
+        Where the replay differs from the log, the tracks and events are the log's. Each track then has the
+        view of the replayed tracker that overlaps it, if there is one.
+        """
         self.prepare(frame.index)
-        return self._advance(frame, trace=trace, views=views)
+        result = self._advance(frame, trace=trace, views=views)
+        log, splice = self.analysis.log, self.analysis.splice
+        if frame.index >= log.stop:
+            return renumbered(result, splice.identity) if splice else result
+        if log.agrees_with(result):
+            return result
+        tracks, replayed = log.tracks_at(frame.index), result.views
+        matched = match_identities(result.tracks or [], tracks)
+        kept_views = replayed and {matched[id]: view for id, view in replayed.items() if id in matched}
+        return replace(result, tracks=tracks, events=log.events_at(frame.index), views=kept_views)
 
     def glance(self, frame: Frame, *, trace: bool = True) -> FrameResult:
         """A quick result without a replay: any logged tracks, and the detections in this frame alone."""

@@ -116,12 +116,12 @@ class TrackLog:
             for row in between(self.events, index, index + 1)
         ]
 
-    def closing_events(self) -> list[Event]:
-        """The ends of the tracks that are still open after the last frame."""
+    def open_tracks(self) -> dict[int, Box]:
+        """The last box of each track that has not ended by the last frame, by identity."""
         backwards, events = self.tracks[::-1], self.events
         ids, latest = np.unique(backwards["id"], return_index=True)
         ended = np.isin(ids, events["id"][events["kind"] == KINDS.index("end")])
-        return [Event("end", int(row["id"]), Box(*row["box"].tolist())) for row in backwards[latest[~ended]]]
+        return {int(row["id"]): Box(*row["box"].tolist()) for row in backwards[latest[~ended]]}
 
     def agrees_with(self, result: FrameResult) -> bool:
         """True if the log has this frame with the same size and identities, and nearly the same boxes."""

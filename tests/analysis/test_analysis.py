@@ -154,12 +154,50 @@ def test_a_damaged_frame_is_left_out_on_every_route(tmp_path):
         assert any(track.origin == "drawn" for track in analysis.log.tracks_at(4))
 
 
-def test_a_wrong_log_is_replaced_from_where_it_goes_wrong(analysis, source):
-    tracks = analysis.log.tracks.copy()
-    tracks["box"][tracks["frame"] >= 10] += 5
-    checked = Analysis(source, Plan(), TrackLog(analysis.log.frames, tracks, analysis.log.events))
-    assert all_tracks(finished(checked)) == all_tracks(analysis)
-    assert checked.diverged == 10
+def foreign_log(analysis, stop=COUNT):
+    """The first frames, as another tracker might have logged them: with other identities and wider boxes."""
+    log = analysis.log.part(0, stop)
+    tracks, events = log.tracks.copy(), log.events.copy()
+    for table in (tracks, events):
+        table["id"] = 10 - table["id"]
+        table["box"][:, 2] *= 1.2
+    return TrackLog(log.frames, tracks, events)
+
+
+def test_a_log_that_the_replay_does_not_give_is_kept_and_shown(analysis, source, straight):
+    checked = finished(Analysis(source, Plan(), foreign_log(analysis)))
+    assert checked.diverged == analysis.log.tracks["frame"][0]
+    assert checked.log.tracks.tobytes() == foreign_log(analysis).tracks.tobytes()
+    result, views = Inspector(checked).exact(source.read(5)), straight[5][3]
+    assert result.tracks == checked.log.tracks_at(5) != straight[5][0]
+    assert result.tracks
+    assert all(np.array_equal(result.views[t.id].surface, views[10 - t.id].surface) for t in result.tracks)
+
+
+@pytest.mark.parametrize("stop", [5, 22, 36])
+def test_new_frames_follow_on_from_such_a_log(analysis, source, stop):
+    saved = foreign_log(analysis, stop)
+    log = finished(Analysis(source, Plan(), saved.part(0, stop))).log
+    assert log.part(0, stop).tracks.tobytes() == saved.tracks.tobytes()
+    assert {t.id for t in log.tracks_at(stop)} == {t.id for t in saved.tracks_at(stop - 1)}
+    assert np.array_equal(*(whole.part(stop, COUNT).tracks["box"] for whole in (log, analysis.log)))
+    latest = {}
+    allowed_after = {"begin": [None], "lost": ["begin", "recovered"], "recovered": ["lost"]}
+    for index in range(COUNT):
+        for event in log.events_at(index):
+            assert latest.get(event.id) in allowed_after.get(event.kind, ["begin", "lost", "recovered"])
+            latest[event.id] = event.kind
+        visible = {id for id, kind in latest.items() if kind in ("begin", "recovered")}
+        assert {track.id for track in log.tracks_at(index)} == visible
+
+
+def test_a_box_drawn_on_such_a_log_takes_no_saved_identity(analysis, source):
+    checked = finished(Analysis(source, Plan(), foreign_log(analysis)))
+    before, log = checked.log.tracks_at(7), finished(checked.revised(Plan(seeds=(Seed(8, CUP),)))).log
+    *faces, drawn = log.tracks_at(8)
+    assert log.tracks_at(7) == before
+    assert [face.id for face in faces] == [track.id for track in before]
+    assert (drawn.origin, drawn.id > 9) == ("drawn", True)
 
 
 def test_a_log_from_another_processor_is_kept(analysis, source):

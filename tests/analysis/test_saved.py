@@ -82,10 +82,13 @@ def test_a_file_of_format_1_opens_whole():
     )
 
 
-def test_a_file_of_format_1_is_saved_again_as_it_was(tmp_path):
+def test_a_file_of_format_1_is_saved_again_as_it_was_after_a_replay(tmp_path):
     saved = load_analysis(FORMAT_1)
     analysis = Analysis(open_source("demo"), saved.plan, saved.log)
     analysis.complete = True
+    analysis.start()  # the replay, which today's model and tracker need not repeat
+    analysis.wait()
+    assert (analysis.error, analysis.reached) == (None, 360)
     save_analysis(analysis, tmp_path / "a.corrfd")
     (header, arrays), (old_header, old_arrays) = (
         read_archive(path, FORMAT, 1) for path in (tmp_path / "a.corrfd", FORMAT_1)

@@ -284,8 +284,8 @@ class Session(QObject):
             if (diverged := analysis.diverged) is not None:
                 analysis.diverged = None
                 self.notify(
-                    f"The saved tracks no longer match from frame {diverged:,}, so they are being made anew. "
-                    "The video, the model or the computer has changed."
+                    f"The saved tracks are kept, but the trackers now differ from frame {diverged:,} on. "
+                    "The video, the model or corrfd has changed."
                 )
         self.ticked.emit()
 
