@@ -11,7 +11,22 @@ from corrfd.detection.results import Point
 Origin = Literal["detected", "drawn"]
 TrackState = Literal["tracked", "coasting", "lost", "ended"]
 """A "coasting" face follows its filter alone, because the detector misses it. A "lost" one has no box."""
-EventKind = Literal["begin", "lost", "recovered", "end"]
+EventKind = Literal["begin", "lost", "recovered", "end", "cut"]
+EventReason = Literal[
+    "not detected",
+    "out of frame",
+    "behind another face",
+    "another person",
+    "weak peak",
+    "other colours",
+    "unfamiliar",
+    "cut",
+    "gap",
+    "forgotten",
+    "recognised",
+    "finished",
+]
+"""Why a track was lost or ended. `Event` explains each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +97,7 @@ class Event:
     kind: EventKind
     id: int
     box: Box
+    reason: EventReason | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
