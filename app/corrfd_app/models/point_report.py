@@ -80,8 +80,8 @@ def report_at(result: FrameResult, point: Point) -> PointReport:
         ("Best filter", found.filter_name),
         ("Scale", f"{found.face_height:.0f} px faces"),
         ("Peak", f"{peak.value:.2f} at {peak.position[0]:.0f}, {peak.position[1]:.0f}"),
-        ("PSR", f"{peak.psr:.1f}"),
-        ("Track", f"#{track.id}, PSR {track.psr:.1f}" if track else "none"),
+        ("Detector PSR", f"{peak.psr:.1f}"),
+        ("Track", f"#{track.id}, tracker PSR {track.psr:.1f}" if track else "none"),
     )
     return PointReport(headline, reason, face, facts, tuple(stages.values()), peak)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Level, Point, Trace
+from corrfd_app.models.plots import Plot
 
 PSR_WINDOW = 5
 """The side, in samples, of the square around a peak that its PSR leaves out of the sidelobe."""
@@ -13,14 +14,13 @@ PSR_WINDOW = 5
 
 @dataclass(frozen=True)
 class HighestPeak:
-    """The highest sample of some surfaces. Its position and its window are in the frame's pixels."""
+    """The highest sample of some surfaces. Its position is in the frame's pixels."""
 
     level: int
     filter: int
     value: float
     psr: float
     position: Point
-    psr_window: Box
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,13 @@ class ChosenSurface:
     """Holds the surface, as its only one, and the part of the frame that it covers."""
     title: str
     value_range: tuple[float, float]
+    log_odds: bool
     peak: HighestPeak
+
+    @property
+    def plot(self) -> Plot:
+        """The surface with its axes."""
+        return Plot(self.title, self.values, self.value_range, self.level.extent, log_odds=self.log_odds)
 
     @property
     def values(self) -> np.ndarray:
@@ -51,14 +57,12 @@ def highest_peak(trace: Trace, filter: int | None = None, level: int | None = No
     filters = slice(None) if filter is None else slice(filter, filter + 1)
     if level is None:
         level = int(np.argmax([each.surfaces[filters].max() for each in trace.levels]))
-    extent, surfaces = trace.levels[level].extent, trace.levels[level].surfaces[filters]
+    surfaces = trace.levels[level].surfaces[filters]
     best, row, column = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
     ratio = float(psr(np.ascontiguousarray(surfaces[best]), np.array([[row, column]]), PSR_WINDOW)[0])
     position = trace.levels[level].position(row, column)
-    _, rows, columns = surfaces.shape
-    window = Box.around(*position, PSR_WINDOW * extent.w / columns, PSR_WINDOW * extent.h / rows)
     value = float(surfaces[best, row, column])
-    return HighestPeak(level, best + (filter or 0), value, ratio, position, window)
+    return HighestPeak(level, best + (filter or 0), value, ratio, position)
 
 
 def choose_surface(
@@ -79,9 +83,13 @@ def choose_surface(
         levels = [replace(each, surfaces=each.surfaces[filter : filter + 1]) for each in levels]
     best = best_response(replace(trace, levels=levels))
     assert best is not None
+    # Stretching a coarse level over the finest one's grid flattens its peak, so the true height is put back.
+    peak = highest_peak(trace, filter, level)
+    best.surfaces[0][best.sample(*peak.position)] = peak.value
     which = "Best filter" if filter is None else f"Filter “{trace.filter_names[filter]}”"
-    scale = "best scale" if level is None else f"{levels[0].face_height:.0f} px faces"
-    return ChosenSurface(best, f"{which}, {scale}", trace.value_range, highest_peak(trace, filter, level))
+    scale = "best scale" if level is None else f"{levels[0].face_height:.0f} px high"
+    log_odds = getattr(trace, "log_odds", False)
+    return ChosenSurface(best, f"{which}, {scale}", trace.value_range, log_odds, peak)
 
 
 def warm_up() -> None:

@@ -1,28 +1,23 @@
 """Painting a frame with its heat map, boxes and labels."""
 
-from functools import lru_cache
-
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Point, Trace
-from corrfd.export import colour_table
 from corrfd_app.look.theme import BAD, GOOD, WARNING
-from corrfd_app.models.display import Display, DisplayOptions
+from corrfd_app.models.display import Display
 from corrfd_app.models.point_report import is_face, report_at
-from corrfd_app.models.surfaces import ChosenSurface
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.frame_crop import FrameCrop
-from corrfd_app.widgets.images import draw_picture, pixels_of, to_image
+from corrfd_app.widgets.heat_map import heat_image, paint_legend, paint_peak_mark
+from corrfd_app.widgets.images import draw_picture
 from corrfd_app.widgets.painting import (
     DASHED,
     DOTTED,
     SHADE,
     WHITE,
-    Align,
     draw_outline,
     draw_tag,
     scaled_font,
@@ -34,21 +29,6 @@ _CROWDED_TRACKS = 8
 """More tracks than this get smaller labels."""
 _MAX_MARKS = 400
 """Only this many of the best peaks are marked. More would be neither readable nor quick to paint."""
-
-
-@lru_cache(1)
-def _heat_table(colour_map: str, opacity: float) -> np.ndarray:
-    """The premultiplied BGRA colour of each of 256 levels. Low levels are the most transparent."""
-    alpha = opacity ** np.interp(np.arange(256), [60, 170], [3, 0.5])[:, None]
-    return np.hstack([colour_table(colour_map)[:, ::-1] * alpha, 255 * alpha]).astype(np.uint8)
-
-
-def _heat_image(surface: ChosenSurface, options: DisplayOptions) -> QImage:
-    low, high = surface.value_range
-    levels = ((surface.values - low) * (255 / (high - low))).clip(0, 255).astype(np.uint8)
-    image = QImage(levels.shape[1], levels.shape[0], QImage.Format.Format_ARGB32_Premultiplied)
-    _heat_table(options.colour_map, options.opacity).take(levels, axis=0, out=pixels_of(image), mode="clip")
-    return image
 
 
 class Overlay:
@@ -74,7 +54,7 @@ class Overlay:
         painter.setClipRect(self.area)
         self._paint_image(*crop.crop(result.frame, self._viewport, painter.device().devicePixelRatioF()))
         if surface:
-            self._paint_image(_heat_image(surface, options), surface.level.extent)
+            self._paint_image(heat_image(surface.plot, options), surface.level.extent)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = painter.font()
         painter.setFont(scaled_font(font, 0.9 * self._scale))
@@ -83,7 +63,7 @@ class Overlay:
         if result.trace and options.peaks:
             self._paint_peaks(result.trace)
         if surface:
-            self._paint_highest_peak(surface)
+            paint_peak_mark(painter, self._viewport, surface, self._scale)
         if still or result.tracks is None or not result.plan.settings.verify:
             self._paint_detections()
         if result.tracks is None:
@@ -98,7 +78,7 @@ class Overlay:
         painter.setClipping(False)
         painter.setFont(scaled_font(font, 0.9 * self._scale))
         if surface:
-            self._paint_colour_bar(surface)
+            paint_legend(painter, self._viewport, self.area, surface, options)
 
     def _to_widget(self, box: Box) -> QRectF:
         return QRectF(*self._viewport.box_to_widget(box))
@@ -130,10 +110,6 @@ class Overlay:
             radius = 0.08 * trace.levels[peak.level].face_height * self._viewport.scale
             painter.setPen(QPen(colour, 1.3 * self._scale))
             painter.drawEllipse(QPointF(*self._viewport.to_widget(*peak.position)), radius, radius)
-
-    def _paint_highest_peak(self, surface: ChosenSurface) -> None:
-        draw_outline(self._painter, self._to_widget(surface.peak.psr_window), WHITE, self._scale, DOTTED)
-        self._paint_cross(surface.peak.position, 4 * self._scale)
 
     def _paint_cross(self, position: Point, reach: float) -> None:
         x, y = self._viewport.to_widget(*position)
@@ -187,30 +163,6 @@ class Overlay:
             if box.intersects(self.area):
                 draw_outline(painter, box, colour, width)
                 roomy = box.width() > 80 * self._scale or not crowded
-                text = f"#{track.id}  PSR {track.psr:.0f}" if roomy else f"#{track.id}"
+                text = f"#{track.id}  tracker PSR {track.psr:.0f}" if roomy else f"#{track.id}"
                 corner = box.topLeft() - QPointF(width / 2, 0)
                 draw_tag(painter, corner, text, colour, anchor=(0, 1), within=self.area)
-
-    def _paint_colour_bar(self, surface: ChosenSurface) -> None:
-        """Paint the heat map's legend: in the frame's corner or, if there is more room, in the widget's."""
-        painter, peak = self._painter, surface.peak
-        line, margin = painter.fontMetrics().height(), 8 * self._scale
-        width = max(painter.fontMetrics().horizontalAdvance(surface.title), 15 * line) + 2 * margin
-        fits = self.area.width() > 2 * width and self._viewport.widget_size[1] - self.area.bottom() < 4 * line
-        corner = self.area.bottomRight() if fits else QPointF(*self._viewport.widget_size)
-        plate = QRectF(corner - QPointF(width, 2.7 * line + margin), corner).translated(-margin, -margin)
-        inner = plate.adjusted(margin, margin / 2, -margin, -margin / 2)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(SHADE)
-        painter.drawRoundedRect(plate, 5, 5)
-        ramp = np.ascontiguousarray(colour_table(self._display.options.colour_map)[None, :, ::-1])
-        bar = QRectF(inner.left(), inner.top() + 1.1 * line, inner.width(), 0.5 * line)
-        painter.drawImage(bar, to_image(ramp))
-        painter.setPen(WHITE)
-        painter.drawText(inner, Align.AlignLeft | Align.AlignTop, surface.title)
-        for align, text in (
-            (Align.AlignLeft, f"{surface.value_range[0]:.2g}"),
-            (Align.AlignHCenter, f"+ peak {peak.value:#.3g}, PSR {peak.psr:.1f}"),
-            (Align.AlignRight, f"{surface.value_range[1]:.2g}"),
-        ):
-            painter.drawText(inner, align | Align.AlignBottom, text)
