@@ -34,6 +34,8 @@ class Settings:
     learning_rate : float, optional
         The weight of the newest frame in a tracker's filter, from 0 to 1. The default depends on
         `features`, and on whether the target was detected or drawn.
+    any_roll : bool, default False
+        True finds faces at every angle, even upside down, in about twice the time.
 
     Raises
     ------
@@ -55,6 +57,7 @@ class Settings:
     region: Box | None = None
     features: str = "channels"
     learning_rate: float | None = None
+    any_roll: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, str | os.PathLike):

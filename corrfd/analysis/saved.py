@@ -74,8 +74,8 @@ def load_analysis(path: str | os.PathLike[str]) -> SavedAnalysis:
     folder = Path(path).absolute().parent
     try:
         settings = replace(Settings(**header["settings"]), model=_locate(header["model"], folder, SHIPPED))
-        if not isinstance(settings.verify, bool):
-            raise ValueError("verify must be true or false")
+        if not (isinstance(settings.verify, bool) and isinstance(settings.any_roll, bool)):
+            raise ValueError("verify and any_roll must be true or false")
         seeds = tuple(_decode_seed(*seed) for seed in header["seeds"])
         log = _decode_log(arrays["frames"], arrays["tracks"], arrays["events"])
         source = _locate(header["source"], folder, (Demo.NAME,))

@@ -109,6 +109,7 @@ detector_options = _combine(
         default=Settings.verify,
         help="Without the verifier, raw peaks count as faces.",
     ),
+    click.option("--any-roll", is_flag=True, help="Find faces at every angle, in about twice the time."),
 )
 tracker_options = _combine(
     click.option(

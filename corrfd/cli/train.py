@@ -72,7 +72,7 @@ def train(
         with ProgressBar() as progress:
             settings = checked_settings({"model": model, "min_face": min_face})
             result = train_for_camera(
-                paths[0], output, settings, labels=labels, seed=seed, report=progress, overwrite=overwrite
+                paths[0], output, settings, labels=labels, seed=seed, progress=progress, overwrite=overwrite
             )
         click.echo(result)
         return
@@ -97,11 +97,10 @@ def _from_scratch(
     progress: ProgressCallback,
 ) -> "Model":
     """Train the kind of model that `design` names. Only "faces" keeps checkpoints in `work_folder`."""
+    from corrfd.evaluation.examples import load_examples
     from corrfd.papers.designs import DESIGNS
     from corrfd.papers.popovici import training as popovici
     from corrfd.papers.teli import training as teli
-    from corrfd.training.dataset import load_examples
-    from corrfd.training.recipe import train_cascade
 
     if design.lower() in (name.lower() for name in DESIGNS):
         return teli.train_bank(paths, design, method=method, seed=seed, progress=progress)
@@ -113,6 +112,8 @@ def _from_scratch(
         )
     if not find_spec("torch"):
         raise InputError('--design faces needs PyTorch: in corrfd\'s folder, run  pip install ".[train]"')
+    from corrfd.training.recipe import train_cascade
+
     return train_cascade(
-        load_examples(paths, progress), work_folder, seed=seed, effort=effort, report=progress
+        load_examples(paths, progress), work_folder, seed=seed, effort=effort, progress=progress
     )

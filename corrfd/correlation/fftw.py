@@ -1,4 +1,7 @@
-"""Planned, batched, float32 FFTW transforms, with wisdom cached per user."""
+"""Batches of float32 Fourier transforms through FFTW.
+
+FFTW measures which algorithm is fastest for each shape. What it learns, its "wisdom", is kept between runs.
+"""
 
 import contextlib
 import os
@@ -36,7 +39,7 @@ def _save_wisdom() -> None:
 def plan(
     source: np.ndarray, target: np.ndarray, axes: tuple[int, ...], *, inverse: bool = False
 ) -> pyfftw.FFTW:
-    """A measured plan between two aligned arrays, both of which it zeroes.
+    """Plan a transform from one aligned array to another. Planning leaves both filled with zeros.
 
     Run it with `execute()`, which does not normalise and may destroy `source`.
     """
@@ -49,7 +52,7 @@ def plan(
         try:
             planned = make("FFTW_WISDOM_ONLY")
         except RuntimeError:
-            _load_wisdom()  # also picks up what other processes have planned since
+            _load_wisdom()  # This also picks up what other processes have planned meanwhile.
             before = pyfftw.export_wisdom()
             planned = make()
             if pyfftw.export_wisdom() != before:
@@ -62,8 +65,8 @@ def plan(
 class Transform:
     """The real transform over the last `dimensions` axes of a batch, between two buffers of its own.
 
-    `forward()` turns `space` into `spectrum`, and `inverse()` turns it back, times the number of samples in
-    one transform. Each destroys its input. Copy what you keep, and stay on one thread.
+    `forward()` turns `space` into `spectrum`. `inverse()` turns it back, multiplied by the number of samples
+    in one transform. Each destroys its input, so copy what you want to keep. Only one thread may use it.
     """
 
     def __init__(self, shape: tuple[int, ...], dimensions: int = 2) -> None:

@@ -1,4 +1,4 @@
-"""Where a surface peaks, and how clearly."""
+"""Measures of a peak in a correlation surface: its exact position, and how clearly it stands out."""
 
 import numpy as np
 
@@ -7,17 +7,18 @@ from corrfd.kernels.jit import short_kernel
 
 @short_kernel
 def vertex(before: float, peak: float, after: float) -> float:
-    """Where the parabola through three neighbouring samples peaks: from -0.5 to 0.5 of a sample."""
+    """The offset, from -0.5 to 0.5 samples, of the top of the parabola through three neighbouring samples."""
     curvature = 2 * peak - before - after
     return min(max((after - before) / (2 * curvature), -0.5), 0.5) if curvature > 1e-12 else 0.0
 
 
 @short_kernel
-def psr(surface: np.ndarray, places: np.ndarray, window: int = 5) -> np.ndarray:
-    """Peak-to-sidelobe ratio at each of (N, 2) rows and columns of one surface.
+def psr(surface: np.ndarray, peaks: np.ndarray, window: int = 5) -> np.ndarray:
+    """The peak-to-sidelobe ratio of each of some peaks, given as (N, 2) rows and columns of a surface.
 
-    That is (peak - mean) / standard deviation, both over the surface less `window`² samples around the peak.
-    It is 0 where the sidelobe is flat or empty.
+    PSR = (peak - mean) / standard deviation (Bolme, Beveridge, Draper and Lui, "Visual object tracking using
+    adaptive correlation filters", 2010). The mean and deviation are those of the sidelobe, which is the whole
+    surface less `window`² samples around the peak. The ratio is 0 if the sidelobe is flat or empty.
     """
     rows, columns = surface.shape
     total = squares = 0.0
@@ -25,23 +26,23 @@ def psr(surface: np.ndarray, places: np.ndarray, window: int = 5) -> np.ndarray:
         for x in range(columns):
             total += np.float64(surface[y, x])
             squares += np.float64(surface[y, x]) ** 2
-    ratios = np.zeros(len(places))
+    ratios = np.zeros(len(peaks))
     reach = window // 2
-    for n in range(len(places)):
-        row, column = places[n, 0], places[n, 1]
-        count, first, second = rows * columns, total, squares
+    for n in range(len(peaks)):
+        row, column = peaks[n]
+        count, side_total, side_squares = rows * columns, total, squares
         for y in range(max(row - reach, 0), min(row + reach + 1, rows)):
             for x in range(max(column - reach, 0), min(column + reach + 1, columns)):
                 count -= 1
-                first -= np.float64(surface[y, x])
-                second -= np.float64(surface[y, x]) ** 2
+                side_total -= np.float64(surface[y, x])
+                side_squares -= np.float64(surface[y, x]) ** 2
         if count > 1:
-            variance = second / count - (first / count) ** 2
+            variance = side_squares / count - (side_total / count) ** 2
             if variance > 1e-12 * squares / count:
-                ratios[n] = (surface[row, column] - first / count) / np.sqrt(variance)
+                ratios[n] = (surface[row, column] - side_total / count) / np.sqrt(variance)
     return ratios
 
 
 def peak_psr(surface: np.ndarray, row: int, column: int) -> float:
-    """`psr` at one sample."""
+    """The peak-to-sidelobe ratio of one peak, as `psr` defines it."""
     return float(psr(surface, np.array([[row, column]]), 5)[0])

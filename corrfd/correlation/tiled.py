@@ -23,7 +23,7 @@ from corrfd.kernels.simd import (
     zeros,
 )
 
-_PAIRS = 2 * LANES
+_PAIRS = 2 * LANES  # This many floats hold a vector of complex numbers.
 
 
 class Correlator:
@@ -35,8 +35,9 @@ class Correlator:
             raise ValueError(f"a {width}×{height} filter does not fit a tile of {tile}")
         self.tile = tile
         self.anchor = height // 2, width // 2
+        """The row and column of a filter's centre."""
         self.step = tile - height + 1, tile - width + 1
-        """Rows and columns of surface that one tile yields."""
+        """How many rows and columns of surface one tile yields."""
         transform = complex_transform((depth, tile, tile))
         spectra = np.empty((count, depth, tile, tile), np.complex64)
         for spectrum, taps in zip(spectra, filters, strict=True):
@@ -44,7 +45,7 @@ class Correlator:
             transform.data[:, :height, :width] = taps / tile**2
             transform.forward()
             spectrum[:] = transform.data
-        # Laid out in the order that `_multiply` reads: vector of frequencies, filter, channel.
+        # `_multiply` reads the spectra in this order: vector of frequencies, filter, channel.
         by_vector = spectra.view(np.float32).reshape(count, depth, -1, LANES).transpose(2, 0, 1, 3)
         self._spectra = pyfftw.byte_align(np.ascontiguousarray(by_vector), n=64)
 
@@ -76,6 +77,7 @@ class Correlator:
 
 @short_kernel
 def _cut(picture: np.ndarray, pair: np.ndarray, up: int, left: int, tiles: np.ndarray) -> None:
+    """Copy a pair of tiles from the picture, as the real and the imaginary parts of `tiles`."""
     depth, side, _ = tiles.shape
     for channel in range(depth):
         for row in range(side):
@@ -94,7 +96,7 @@ def _read(picture: np.ndarray, channel: int, y: int, x: int) -> np.ndarray:
 
 @short_kernel
 def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
-    """Sum over the channels of the tiles' spectra times the conjugate of each filter's."""
+    """Correlate each filter by its spectrum: G = Σ F ⊙ H* over the channels (Bolme et al., 2010)."""
     vectors, count, depth, _ = spectra.shape
     plane = vectors * LANES
     for vector in range(vectors):
@@ -106,15 +108,14 @@ def _multiply(tiles: np.ndarray, spectra: np.ndarray, out: np.ndarray) -> None:
                 z, f = load(tiles, channel * plane + at, LANES), load(spectra, taps + channel * LANES, LANES)
                 straight += z * f
                 crossed += swap_pairs(z) * f
-            real, imaginary = (
-                even_lanes(straight) + odd_lanes(straight),
-                even_lanes(crossed) - odd_lanes(crossed),
-            )
+            real = even_lanes(straight) + odd_lanes(straight)
+            imaginary = even_lanes(crossed) - odd_lanes(crossed)
             store(out, k * plane + at, interleave(real, imaginary))
 
 
 @short_kernel
 def _paste(tiles: np.ndarray, pair: np.ndarray, rows: int, columns: int, surfaces: np.ndarray) -> None:
+    """Copy the part of a pair of tiles that the circular correlation has not spoilt into the surfaces."""
     count, height, width = surfaces.shape
     side = tiles.shape[1]
     for part in range(len(pair)):
@@ -125,6 +126,5 @@ def _paste(tiles: np.ndarray, pair: np.ndarray, rows: int, columns: int, surface
                 at, to = (k * side + row) * 2 * side, (k * height + y + row) * width + x
                 for column in range(0, used, LANES):
                     both = load(tiles, at + 2 * column, _PAIRS)
-                    store_first(
-                        surfaces, to + column, odd_lanes(both) if part else even_lanes(both), used - column
-                    )
+                    values = odd_lanes(both) if part else even_lanes(both)
+                    store_first(surfaces, to + column, values, used - column)

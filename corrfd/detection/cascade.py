@@ -1,5 +1,6 @@
-"""The default kind of model: a filter bank whose peaks pass through the verifier's stages."""
+"""The default kind of model: a filter bank whose peaks pass through the stages of a verifier."""
 
+import cmath
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -9,79 +10,70 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.detection import packing, tracing
 from corrfd.detection.bank import Bank, Scan
-from corrfd.detection.geometry import non_maximum_suppression, to_boxes
+from corrfd.detection.geometry import to_boxes
 from corrfd.detection.model import SearchOptions
-from corrfd.detection.results import Face, Search, Trace
-from corrfd.detection.sifting import Sifting, sift
+from corrfd.detection.results import Face, Search, Trace, to_probability
+from corrfd.detection.stage import EYES, Stage
 from corrfd.detection.stopwatch import Stopwatch
-from corrfd.detection.verifier import EYES, Stage
+from corrfd.detection.suppression import SAME_FACE, non_maximum_suppression
+from corrfd.detection.verifier import Verification, verify
 
-_SAME_FACE = 0.3, 0.65  # the IoU, or the share of one inside the other, past which two boxes are one face
-_USUAL_EYES = np.array([-0.18, -0.11, 0.18, -0.11], np.float32)
-_HOPELESS = -3.5  # log odds below which a peak is remembered as clutter
-
-
-def _probability(logits: Any) -> np.ndarray:
-    return (1 + np.tanh(np.asarray(logits, float) / 2)) / 2
+_USUAL_EYES = -0.18, -0.11, 0.18, -0.11  # Without an eye net, the eyes are put here, as in `stage.EYES`.
+_HOPELESS = -3.5  # A peak with lower log odds than this is remembered as clutter.
 
 
 @dataclass(frozen=True)
 class Cascade:
+    """A filter bank, the verifier's stages, and a net that finds the eyes. It implements `Model`."""
+
     kind: ClassVar[str] = "cascade"
 
     bank: Bank
     stages: tuple[Stage, ...] = ()
     eyes: Stage | None = None
     calibration: tuple[float, float] = (1.0, 0.0)
-    """Gain and offset that turn the last stage's logit into log odds."""
+    """The gain and offset that turn the last stage's logit into log odds."""
 
-    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
+    def search(self, grey: np.ndarray, options: SearchOptions) -> Search:
         watch = Stopwatch()
-        scan = self.bank.scan(grey, request.min_face, watch)
-        stages = self.stages if request.verify else ()
-        sifting = self.sift(scan, stages, request.known, request.memory)
-        peaks = sifting.alive
-        scores = self._score(sifting.logits[-1, peaks]) if stages else scan.values[peaks].clip(0, 1)
-        best = non_maximum_suppression(sifting.places[peaks], scores, *_SAME_FACE)
-        best = best[scores[best] >= request.threshold]
-        peaks, scores = peaks[best], scores[best]
+        scan = self.bank.scan(grey, options.min_face, watch)
+        stages = self.stages if options.verify else ()
+        gain, offset = self.calibration
+        result = verify(self.bank, scan, stages, options.known, options.memory, (_HOPELESS - offset) / gain)
+        scores = self._scores(result.logits[-1, result.passed], verified=bool(stages))
+        best = non_maximum_suppression(result.geometries[result.passed], scores, *SAME_FACE)
+        best = best[scores[best] >= options.threshold]
+        peaks, geometries = result.passed[best], result.geometries[result.passed[best]]
 
-        places = sifting.places[peaks]
-        offsets = _USUAL_EYES
+        eyes = [_USUAL_EYES] * len(peaks)
         if stages and self.eyes:
-            offsets = self.eyes.look(self.bank, scan, peaks, sifting.places)[:, EYES]
-        eyes = places[:, None, :2] + places[:, None, 2:3] * offsets.reshape(-1, 2, 2)
-        faces = []
-        for box, score, pair in zip(to_boxes(places).tolist(), scores.tolist(), eyes.tolist(), strict=True):
-            seen = Box(*box).clipped(grey.shape[1], grey.shape[0])
-            if seen.w > 0 and seen.h > 0:
-                left, right = sorted(map(tuple, pair))
-                faces.append(Face(seen, score, (left, right)))
+            eyes = self.eyes.run(self.bank, scan, peaks, result.geometries)[:, EYES].tolist()
+        rows = to_boxes(geometries).tolist(), scores[best].tolist(), geometries.tolist(), eyes
+        faces = [face for row in zip(*rows, strict=True) if (face := _face(*row, grey.shape))]
         watch.lap("verifier")
-        trace = self._trace(scan, stages, sifting, peaks, request.threshold) if request.trace else None
-        return Search(faces, watch.seconds, trace, sifting.memory)
+        trace = self._trace(scan, stages, result, peaks, options.threshold) if options.trace else None
+        return Search(faces, watch.seconds, trace, result.rejections)
 
-    def sift(
-        self, scan: Scan, stages: Sequence[Stage], known: Sequence[Box] = (), memory: object = None
-    ) -> Sifting:
-        """Pass a scan's peaks through some stages."""
-        gain, offset = self.calibration
-        return sift(self.bank, scan, stages, known, memory, (_HOPELESS - offset) / gain)
-
-    def _score(self, logits: np.ndarray) -> np.ndarray:
-        gain, offset = self.calibration
-        return _probability(gain * logits + offset)
+    def _scores(self, logits: np.ndarray, *, verified: bool) -> np.ndarray:
+        """Turn the last stage's logits, or the bank's responses, into scores from 0 to 1."""
+        if verified:
+            return to_probability(self.calibration[0] * logits + self.calibration[1])
+        return to_probability(logits) if self.bank.gives_log_odds else logits.clip(0, 1)
 
     def _trace(
-        self, scan: Scan, stages: Sequence[Stage], sifting: Sifting, faces: np.ndarray, threshold: float
+        self, scan: Scan, stages: Sequence[Stage], result: Verification, faces: np.ndarray, threshold: float
     ) -> Trace:
-        scores = _probability(sifting.logits)
-        needs = {"bank": self.bank.threshold} | {s.name: float(_probability(s.threshold)) for s in stages}
+        scores = to_probability(result.logits[1:])
+        needs = {"bank": self.bank.threshold} | {s.name: float(to_probability(s.threshold)) for s in stages}
         if stages:
-            scores[-1], needs[stages[-1].name] = self._score(sifting.logits[-1]), threshold
+            scores[-1], needs[stages[-1].name] = self._scores(result.logits[-1], verified=True), threshold
+        elif self.bank.gives_log_odds:
+            needs["bank"] = max(
+                self.bank.threshold, float(np.log((threshold + 1e-12) / (1 - threshold + 1e-12)))
+            )
         else:
             needs["bank"] = max(self.bank.threshold, threshold)
-        return tracing.trace(self.bank, scan, sifting, scores, needs, set(faces.tolist()))
+        return tracing.trace(self.bank, scan, result, scores, needs, set(faces.tolist()))
 
     def filters(self) -> dict[str, np.ndarray]:
         return dict(zip(self.bank.names, self.bank.filters, strict=True))
@@ -98,3 +90,17 @@ class Cascade:
         if gain <= 0:
             raise ValueError(f"its calibration's gain must be above 0, not {gain}")
         return cls(bank, tuple(stages), eyes, (gain, offset))
+
+
+def _face(
+    box: list[float], score: float, geometry: list[float], eyes: Sequence[float], shape: tuple[int, ...]
+) -> Face | None:
+    """One face, clipped to a frame of this shape. None if it lies outside."""
+    visible = Box(*box).clipped(shape[1], shape[0])
+    if visible.w <= 0 or visible.h <= 0:
+        return None
+    x, y, size, _, roll = geometry
+    # As complex numbers, one product scales and rotates a point of the patch into the frame.
+    points = (complex(x, y) + cmath.rect(size, roll) * complex(*eye) for eye in (eyes[:2], eyes[2:]))
+    left, right = sorted((point.real, point.imag) for point in points)
+    return Face(visible, score, (left, right))

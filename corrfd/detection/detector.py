@@ -4,24 +4,54 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from corrfd.boxes import Box, as_box
 from corrfd.detection.model import Model, SearchOptions, load_model
-from corrfd.detection.results import Face, Search, Trace
+from corrfd.detection.results import Face, Rejections, Search, Trace
+from corrfd.detection.turning import search_at_any_roll
 from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.settings import Settings
 
 
 class Detector:
-    """Finds faces in images. It keeps nothing between calls, so threads may share it; it can be pickled.
+    """Finds the faces in images.
 
-    `model` is the name of a shipped model, the path of a model file or a loaded model. `min_face` is the
-    height in pixels of the smallest face to look for, and `threshold` the lowest score to report.
-    `verify=False` reports the bank's raw peaks. `region` limits the search to a box.
+    A detector keeps nothing between calls and releases the GIL, so threads may share one. It can be pickled.
+
+    Parameters
+    ----------
+    model : str, path or Model, default "faces"
+        The name of a shipped model ("faces", "teli", "teli-psr" or "popovici"), the path of a model file, or
+        a loaded model.
+    min_face : float, default 40
+        The height in pixels of the smallest face to look for, from 10. Somewhat smaller ones are often found.
+    threshold : float, default 0.5
+        The lowest score to report, from 0 to 1.
+    verify : bool, default True
+        False leaves out the verifier, and reports the peaks of the filter bank.
+    region : (x, y, w, h), optional
+        Search only this box, given in pixels. Results stay in the frame's coordinates.
+    any_roll : bool, default False
+        True finds faces at every angle, even upside down, in about twice the time.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of range, or the model cannot be read.
+
+    Examples
+    --------
+    >>> import corrfd
+    >>> with corrfd.open_source("demo") as source:
+    ...     image = next(iter(source)).image
+    >>> faces = corrfd.Detector(min_face=60).detect(image)
+    >>> faces[0].score > 0.9
+    True
     """
 
     def __init__(
@@ -32,11 +62,13 @@ class Detector:
         *,
         verify: bool = True,
         region: Iterable[float] | None = None,
+        any_roll: bool = False,
     ) -> None:
-        Settings(min_face=min_face, threshold=threshold)  # checks both
+        Settings(min_face=min_face, threshold=threshold)  # This checks both.
         self.min_face = min_face
         self.threshold = threshold
         self.verify = verify
+        self.any_roll = any_roll
         self.region = None if region is None else as_box(region, "region")
         if isinstance(model, str | os.PathLike):
             model = load_model(model)
@@ -45,16 +77,61 @@ class Detector:
         self.model = model
 
     @classmethod
-    def from_settings(cls, s: Settings, loaded: Model | None = None) -> Self:
-        """`loaded` is the settings' model, if it is at hand."""
-        return cls(loaded or s.model, s.min_face, s.threshold, verify=s.verify, region=s.region)
+    def from_settings(cls, settings: Settings, loaded: Model | None = None) -> Self:
+        """Make the detector that some settings describe. Pass their model as `loaded` if it is at hand."""
+        return cls(
+            loaded or settings.model,
+            settings.min_face,
+            settings.threshold,
+            verify=settings.verify,
+            region=settings.region,
+            any_roll=settings.any_roll,
+        )
 
     def detect(self, image: np.ndarray) -> list[Face]:
-        """The faces in a uint8 grey, BGR or BGRA image, by falling score."""
+        """Find the faces in an image.
+
+        Parameters
+        ----------
+        image : ndarray of uint8, shape (H, W), (H, W, 3) or (H, W, 4)
+            Grey, BGR or BGRA, of up to 250 megapixels.
+
+        Returns
+        -------
+        list of Face
+            By falling score.
+
+        Raises
+        ------
+        InputError
+            If the image is not such an array, or the detector's region lies outside it.
+
+        Examples
+        --------
+        >>> Detector().detect(np.zeros((480, 640), np.uint8))
+        []
+        """
         return self.search(image).faces
 
     def trace(self, image: np.ndarray) -> Trace:
-        """The correlation surfaces of an image, and the fate of each of their peaks."""
+        """Search an image, and return the working instead of the faces.
+
+        Parameters
+        ----------
+        image : ndarray of uint8
+            As for `detect`, which also lists the errors.
+
+        Returns
+        -------
+        Trace
+            The correlation surfaces, and the fate of each of their peaks.
+
+        Examples
+        --------
+        >>> trace = Detector().trace(np.zeros((480, 640), np.uint8))
+        >>> len(trace.levels[0].surfaces) == len(trace.filter_names)
+        True
+        """
         trace = self.search(image, trace=True).trace
         assert trace is not None
         return trace
@@ -66,18 +143,39 @@ class Detector:
         threshold: float | None = None,
         trace: bool = False,
         known: Sequence[Box] = (),
-        memory: object = None,
+        memory: Rejections | None = None,
     ) -> Search:
-        """`detect` with its timings and, if asked, its trace. A trace never changes the faces.
+        """Do what `detect` does, and return the timings and, if asked, the trace as well.
 
-        On video, pass the boxes of the faces being tracked as `known`, and the last search's `memory`.
-        The bank still covers the whole frame, but the verifier skips peaks that these two explain.
+        Parameters
+        ----------
+        image : ndarray of uint8
+            As for `detect`, which also lists the errors.
+        threshold : float, optional
+            The lowest score to report, in place of the detector's own.
+        trace : bool, default False
+            Whether to keep the working. That never changes the faces.
+        known : sequence of Box, optional
+            On video, the faces that are being tracked. The verifier skips small peaks inside them.
+        memory : ndarray, optional
+            On video, the `memory` of the last frame's search. The verifier skips the peaks that it has just
+            rejected. The bank always covers the whole frame.
+
+        Returns
+        -------
+        Search
+
+        Examples
+        --------
+        >>> list(Detector().search(np.zeros((480, 640), np.uint8)).seconds)
+        ['channels', 'bank', 'verifier']
         """
         grey = to_grey(image)
         threshold = self.threshold if threshold is None else threshold
-        request = SearchOptions(self.min_face, threshold, self.verify, trace, known, memory)
+        options = SearchOptions(self.min_face, threshold, self.verify, trace, known, memory)
+        search = partial(search_at_any_roll, self.model) if self.any_roll else self.model.search
         if self.region is None:
-            return self.model.search(grey, request)
+            return search(grey, options)
 
         height, width = grey.shape
         x, y, w, h = self.region.clipped(width, height)
@@ -85,6 +183,6 @@ class Detector:
             raise InputError(f"region {tuple(self.region)} lies outside the {width}×{height} frame")
         left, top = int(x), int(y)
         crop = np.ascontiguousarray(grey[top : math.ceil(y + h), left : math.ceil(x + w)])
-        found = self.model.search(crop, replace(request, known=[box.shifted(-left, -top) for box in known]))
+        found = search(crop, replace(options, known=[box.shifted(-left, -top) for box in known]))
         faces = [face.shifted(left, top) for face in found.faces]
         return replace(found, faces=faces, trace=found.trace and found.trace.shifted(left, top))

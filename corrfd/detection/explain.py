@@ -1,4 +1,4 @@
-"""Questions that a trace answers: where does the bank respond, and why is there (no) face here?"""
+"""Answers two questions from a trace: where does the bank respond, and why is there a face here, or none?"""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,25 @@ from corrfd.detection.results import Level, Peak, Trace
 
 
 def best_response(trace: Trace) -> Level | None:
-    """The highest answer of any filter at any scale, as one surface on the finest level's grid."""
+    """Combine the surfaces of all filters and levels into one, by taking the highest response at each point.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `Detector.trace`.
+
+    Returns
+    -------
+    Level or None
+        One surface on the grid of the finest level. None if the trace has no levels.
+
+    Examples
+    --------
+    >>> import corrfd
+    >>> trace = corrfd.Detector().trace(np.zeros((120, 160), np.uint8))
+    >>> len(best_response(trace).surfaces)
+    1
+    """
     if not trace.levels:
         return None
     finest = trace.levels[0]
@@ -39,16 +57,46 @@ def best_response(trace: Trace) -> Level | None:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The best evidence for a face at a point."""
+    """The best evidence for a face at a point. `explain` has an example.
+
+    Attributes
+    ----------
+    peak : Peak
+        If the bank has no peak nearby, this is its highest sample there, and `rejected_by` is "bank".
+    filter_name : str
+        The filter that responded.
+    face_height : float
+        The height in pixels of the faces that the peak's level serves.
+    """
 
     peak: Peak
-    """Where the bank has no peak nearby, this is its highest sample there, with `rejected_by` "bank"."""
     filter_name: str
     face_height: float
 
 
 def explain(trace: Trace, x: float, y: float) -> Explanation | None:
-    """The face that covers a point, or the nearby peak that got furthest, or the bank's best answer."""
+    """Say why there is a face at a point, or why there is none.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `Detector.trace`.
+    x, y : float
+        The point, in the frame's pixels.
+
+    Returns
+    -------
+    Explanation or None
+        The face that covers the point, or else the nearby peak that passed the most stages, or else the
+        bank's highest response there. None if the trace has no levels.
+
+    Examples
+    --------
+    >>> import corrfd
+    >>> trace = corrfd.Detector().trace(np.zeros((120, 160), np.uint8))
+    >>> explain(trace, 80, 60).peak.rejected_by
+    'bank'
+    """
     if not trace.levels:
         return None
 
@@ -68,11 +116,12 @@ def explain(trace: Trace, x: float, y: float) -> Explanation | None:
 
 
 def _best_sample(trace: Trace, x: float, y: float) -> Peak:
-    answers = [level.surfaces[:, *level.sample(x, y)] for level in trace.levels]
-    index = int(np.argmax([answer.max() for answer in answers]))
-    level, k = trace.levels[index], int(answers[index].argmax())
-    place = level.sample(x, y)
-    ratio = peak_psr(level.surfaces[k], *place)
-    position = level.position(*place)
+    """The highest response of any filter and level at a point, as a peak that the bank rejected."""
+    responses = [level.surfaces[:, *level.sample(x, y)] for level in trace.levels]
+    index = int(np.argmax([response.max() for response in responses]))
+    level, k = trace.levels[index], int(responses[index].argmax())
+    cell = level.sample(x, y)
+    ratio = peak_psr(level.surfaces[k], *cell)
+    position = level.position(*cell)
     box = Box.around(*position, ASPECT * level.face_height, level.face_height)
-    return Peak(position, index, k, float(answers[index][k]), ratio, box, {}, "bank")
+    return Peak(position, index, k, float(responses[index][k]), ratio, box, {}, "bank")

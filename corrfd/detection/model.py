@@ -1,4 +1,4 @@
-"""What every kind of model offers, and the file that holds one."""
+"""The interface of every kind of model, and how models are saved and loaded."""
 
 import os
 from collections.abc import Sequence
@@ -12,15 +12,15 @@ import numpy as np
 import corrfd_filters
 from corrfd.archive import read_archive, write_archive
 from corrfd.boxes import Box
-from corrfd.detection.results import Search
+from corrfd.detection.results import Rejections, Search
 from corrfd.errors import InputError
 
 FORMAT = "corrfd model"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".npz"
 SHIPPED = ("faces", "teli", "teli-psr", "popovici")
 
-# A file names its kind, never a module: loading one runs no code but these classes'.
+# A file names its kind and never a module, so loading one can only run the code of these classes.
 _KINDS = {
     "cascade": ("corrfd.detection.cascade", "Cascade"),
     "teli": ("corrfd.papers.teli.model", "TeliModel"),
@@ -37,7 +37,7 @@ class SearchOptions:
     verify: bool = True
     trace: bool = False
     known: Sequence[Box] = ()
-    memory: object = None
+    memory: Rejections | None = None
 
 
 class Model(Protocol):
@@ -45,7 +45,7 @@ class Model(Protocol):
 
     kind: ClassVar[str]
 
-    def search(self, grey: np.ndarray, request: SearchOptions) -> Search:
+    def search(self, grey: np.ndarray, options: SearchOptions) -> Search:
         """Find the faces in a contiguous (H, W) uint8 picture."""
 
     def filters(self) -> dict[str, np.ndarray]:
@@ -60,6 +60,7 @@ class Model(Protocol):
 
 
 def save_model(model: Model, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write a model file. It appears whole or not at all."""
     header, arrays = model.pack()
     write_archive(path, FORMAT, VERSION, {**header, "kind": model.kind}, arrays, overwrite=overwrite)
 

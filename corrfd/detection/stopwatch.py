@@ -1,9 +1,11 @@
-"""Time per stage."""
+"""Measures how long each stage of a frame takes."""
 
 from time import perf_counter
 
 
 class Stopwatch:
+    """It starts when it is made. `seconds` has the time of each stage so far."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
         self._last = perf_counter()

@@ -1,4 +1,4 @@
-"""The channels that the bank and the trackers correlate.
+"""Gradient channels, which the trackers and the models of format 1 correlate.
 
 A cell of 4×4 pixels has nine values: the strength of the gradient in eight signed directions, and how much
 brighter the cell is than its neighbours. All are divided by the gradient strength nearby, so a dark or hazy
@@ -26,24 +26,23 @@ CELL = 4
 NAMES = ("right", "down right", "down", "down left", "left", "up left", "up", "up right", "brightness")
 CHANNELS = len(NAMES)
 _DIRECTIONS = 8
-_GROUP = CELL * LANES
-_SHORTS = 2 * LANES  # pixels are summed as 16-bit integers, of which a register holds twice as many
+_GROUP = CELL * LANES  # The pixels under one vector of cells.
+_SHORTS = 2 * LANES  # Pixels are summed as 16-bit integers, of which a register holds twice as many.
+# The rising and the falling half of the triangle that weights the pixels of a cell.
 _RAMPS = np.tile(np.array([[1, 3, 5, 7], [7, 5, 3, 1]], np.int16), LANES)
-_PLANES = CHANNELS + 1  # of pooled cells: the directions, the brightness, and the sum of the directions
-_NOISE = 1.0  # grey levels of gradient that count as none; a larger value loses dark faces first
+_PLANES = CHANNELS + 1  # Pooled cells hold the directions, the brightness, and the sum of the directions.
+_NOISE = 1.0  # A gradient of this many grey levels counts as noise. A larger value loses dark faces.
 
 
-def channels(grey: np.ndarray) -> np.ndarray:
-    """The (9, H // 4, W // 4) float32 channels of an (H, W) uint8 picture."""
-    out = np.empty((CHANNELS, grey.shape[0] // CELL, grey.shape[1] // CELL), np.float32)
-    if out.size:
-        write_channels(np.ascontiguousarray(grey), out, 0, 0)
-    return out
+class GradientChannels:
+    """Gradient channels as a `ChannelKind` for a filter bank."""
 
+    cell: int = CELL
+    names: tuple[str, ...] = NAMES
 
-def mirrored(cells: np.ndarray) -> np.ndarray:
-    """The channels of the mirror image, from (..., 9, rows, columns) channels or filters."""
-    return cells[..., [4, 3, 2, 1, 0, 7, 6, 5, 8], :, ::-1]
+    def write(self, grey: np.ndarray, out: np.ndarray, top: int, left: int) -> None:
+        """Put the channels of a picture into `out`, from cell (top, left)."""
+        write_channels(grey, out, top, left)
 
 
 @kernel
@@ -56,7 +55,7 @@ def write_channels(grey: np.ndarray, out: np.ndarray, top: int, left: int) -> No
     rows, columns = grey.shape[0] // CELL, grey.shape[1] // CELL
     span = (columns + LANES + 2) // LANES * _GROUP + _SHORTS
     work = np.zeros((8 + 2 * CHANNELS) * span + _SHORTS, np.int16)
-    work = work[-np.int64(work.ctypes.data) % 64 // 2 :]
+    work = work[-np.int64(work.ctypes.data) % 64 // 2 :]  # This aligns it to a cache line.
     cells = np.empty((4, _PLANES, columns + 2 + LANES), np.float32)
     for row in range(-1, rows + 1):
         if row < rows:
@@ -86,10 +85,10 @@ def _read_row(grey: np.ndarray, y: int, lines: np.ndarray, start: int) -> None:
 
 
 @inlined
-def _parts(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.ndarray, ...]:
-    """A vector of pixels in nine channels. A gradient is split between the two directions around it.
+def _directions(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.ndarray, ...]:
+    """Split the gradient of a vector of pixels between its two nearest directions, and append the grey value.
 
-    The diagonal ones lack their factor of √2.
+    The diagonal directions get their factor of √2 later, once they are floats.
     """
     gx = load(lines, here + 2, _SHORTS) - load(lines, here, _SHORTS)
     gy = load(lines, below + 1, _SHORTS) - load(lines, above + 1, _SHORTS)
@@ -108,10 +107,11 @@ def _parts(lines: np.ndarray, above: int, here: int, below: int) -> tuple[np.nda
 
 @inlined
 def _pool_down(grey: np.ndarray, row: int, work: np.ndarray, span: int) -> None:
-    """Add the four pixel rows below the centres of a row of cells, which end its sums and begin the next's.
+    """Pool the four pixel rows between the centres of one row of cells and the next.
 
-    `work` has lines of `span` values: a ring of eight pixel rows, then each channel's ended sums, then the
-    begun ones. The sums start from pixel -2.
+    They complete the column sums of this row of cells, and begin those of the next. `work` is made of lines
+    of `span` values: a ring of eight pixel rows, then each channel's completed sums, then its begun ones.
+    The sums start at pixel column -2.
     """
     first = row * CELL + 1
     for y in range(first if row < 0 else first + 2, first + 6):
@@ -119,17 +119,18 @@ def _pool_down(grey: np.ndarray, row: int, work: np.ndarray, span: int) -> None:
     y0, y1, y2 = first % 8 * span, (first + 1) % 8 * span, (first + 2) % 8 * span
     y3, y4, y5 = (first + 3) % 8 * span, (first + 4) % 8 * span, (first + 5) % 8 * span
     for x in range(0, grey.shape[1] // CELL * CELL + 4, _SHORTS):
-        a, b = _parts(work, y0 + x, y1 + x, y2 + x), _parts(work, y1 + x, y2 + x, y3 + x)
-        c, d = _parts(work, y2 + x, y3 + x, y4 + x), _parts(work, y3 + x, y4 + x, y5 + x)
+        a, b = _directions(work, y0 + x, y1 + x, y2 + x), _directions(work, y1 + x, y2 + x, y3 + x)
+        c, d = _directions(work, y2 + x, y3 + x, y4 + x), _directions(work, y3 + x, y4 + x, y5 + x)
         for k in range(CHANNELS):
-            ended, begun = (8 + k) * span + x, (8 + CHANNELS + k) * span + x
+            completed, begun = (8 + k) * span + x, (8 + CHANNELS + k) * span + x
             rising = a[k] + b[k] * 3 + c[k] * 5 + d[k] * 7
-            store(work, ended, load(work, begun, _SHORTS) + (a[k] + b[k] + c[k] + d[k]) * 8 - rising)
+            store(work, completed, load(work, begun, _SHORTS) + (a[k] + b[k] + c[k] + d[k]) * 8 - rising)
             store(work, begun, rising)
 
 
 @inlined
 def _pair_sums(work: np.ndarray, at: int, ramp: int) -> np.ndarray:
+    """Weight the column sums by one half of the triangle, and add them in pairs."""
     weighted = convert(load(work, at, _GROUP), np.int32) * convert(
         load(_RAMPS, ramp * _GROUP, _GROUP), np.int32
     )
@@ -138,7 +139,7 @@ def _pair_sums(work: np.ndarray, at: int, ramp: int) -> np.ndarray:
 
 @inlined
 def _pool_across(work: np.ndarray, span: int, cells: np.ndarray, slot: int, columns: int) -> None:
-    """Turn the ended sums into the planes of `cells[slot]`, which have a rim of one cell at each end."""
+    """Turn the completed column sums into the planes of `cells[slot]`, which have a rim of one cell."""
     line = cells.shape[2]
     for column in range(0, columns, LANES):
         total, to = zeros(LANES), slot * _PLANES * line + column + 1

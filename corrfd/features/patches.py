@@ -1,4 +1,7 @@
-"""Patches of any size and angle, cut from a picture without aliasing."""
+"""Cuts patches of any size and angle from a grey picture.
+
+To avoid aliasing, a patch is sampled from the octave of the picture whose resolution is nearest to its own.
+"""
 
 import math
 from functools import lru_cache
@@ -23,7 +26,10 @@ from corrfd.kernels.simd import (
     zeros,
 )
 
-_REACH = 2 * LANES  # pixels of a row that `resample` reads at once
+START, HEIGHT, WIDTH = range(3)
+"""The columns of `Octaves.table`."""
+_REACH = 2 * LANES  # `resample` reads this many pixels of a row at once.
+_ONE = 1 << 16  # One pixel, in the fixed-point positions of `sample`.
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
@@ -32,14 +38,15 @@ class Octaves:
 
     def __init__(self, grey: np.ndarray) -> None:
         self.table = _octave_table(*grey.shape)
-        """Start, height and width of each octave."""
+        """(octaves, 3): where each octave starts in `pixels`, its height and its width."""
         start, height, width = self.table[-1].tolist()
-        self.pixels = np.empty(start + height * width + _REACH, np.uint8)  # vectors run over the end
+        self.pixels = np.empty(start + height * width + _REACH, np.uint8)  # Vectors run over the end.
         self.pixels[: grey.size] = grey.ravel()
         _halve(self.pixels, self.table)
 
     @property
     def pictures(self) -> list[np.ndarray]:
+        """The octaves as 2-D views, from the largest down."""
         return [self.pixels[start : start + h * w].reshape(h, w) for start, h, w in self.table.tolist()]
 
 
@@ -54,20 +61,20 @@ def _octave_table(height: int, width: int) -> np.ndarray:
 
 @kernel
 def _halve(pixels: np.ndarray, table: np.ndarray) -> None:
+    """Fill each octave after the first with the means of 2×2 pixels of the one before."""
     for k in range(1, len(table)):
-        line, columns = table[k - 1, 2], table[k, 2]
-        for y in range(table[k, 1]):
+        line, columns = table[k - 1, WIDTH], table[k, WIDTH]
+        for y in range(table[k, HEIGHT]):
             for x in range(0, columns, LANES):
-                at = table[k - 1, 0] + 2 * (y * line + x)
+                at = table[k - 1, START] + 2 * (y * line + x)
                 pairs = load(pixels, at, _REACH) + load(pixels, at + line, _REACH)
-                store(
-                    pixels, table[k, 0] + y * columns + x, (even_lanes(pairs) + odd_lanes(pairs)) * 0.25 + 0.5
-                )
+                mean = (even_lanes(pairs) + odd_lanes(pairs)) * 0.25 + 0.5
+                store(pixels, table[k, START] + y * columns + x, mean)
 
 
 @short_kernel
 def octave_for(step: float, count: int) -> int:
-    """The octave to read for samples `step` pixels apart."""
+    """Which of `count` octaves to read for samples that lie `step` pixels apart."""
     return min(max(int(math.log2(step) + 0.2), 0), count - 1)
 
 
@@ -75,11 +82,14 @@ def octave_for(step: float, count: int) -> int:
 def resample(
     pixels: np.ndarray, octave: np.ndarray, x: float, y: float, step_x: float, step_y: float, out: np.ndarray
 ) -> None:
-    """`sample` for upright patches, in vectors. `octave` is a row of the table; lengths are in its pixels."""
-    start, height, width = octave[0], octave[1], octave[2]
+    """Do what `sample` does for an upright patch, but in vectors, and with a step for each axis.
+
+    `octave` is a row of `Octaves.table`, and all lengths are in that octave's pixels.
+    """
+    start, height, width = octave[START], octave[HEIGHT], octave[WIDTH]
     rows, columns = out.shape
     left, top = x - 0.5 - (columns - 1) / 2 * step_x, y - 0.5 - (rows - 1) / 2 * step_y
-    block = min(max(int((_REACH - 3) / abs(step_x)), 0) + 1, LANES)  # as many samples as one read covers
+    block = min(max(int((_REACH - 3) / abs(step_x)), 0) + 1, LANES)  # One read covers this many samples.
     for column in range(0, columns, block):
         first = left + column * step_x
         base = min(max(int(min(first, first + (block - 1) * step_x)), 0), width - 1)
@@ -87,7 +97,7 @@ def resample(
         xs = minimum(maximum(wanted, 0), min(width - 1 - base, _REACH - 1))
         before = floor(xs)
         after, across = minimum(before + 1, _REACH - 1), xs - before
-        beside = minimum(floor(abs(wanted - xs) + 0.499), 1)  # 1 where a sample lies outside
+        beside = minimum(floor(abs(wanted - xs) + 0.499), 1)  # This is 1 where a sample lies outside.
         for row in range(rows):
             wanted_y = top + row * step_y
             above = min(max(int(wanted_y), 0), height - 1)
@@ -107,34 +117,35 @@ def sample(
     """Fill the float32 patch `out` from `Octaves`, centred on (x, y), with samples `step` pixels apart.
 
     The patch's x axis points `angle` radians clockwise from the picture's. A negative step mirrors it.
-    Samples outside the picture are negative: -1 less the value of the nearest pixel.
+    A sample outside the picture is marked by its sign: it is -1 minus the value of the nearest pixel.
     """
     octave = octave_for(abs(step), len(table))
-    start, height, width = table[octave, 0], table[octave, 1], table[octave, 2]
+    start, height, width = table[octave, START], table[octave, HEIGHT], table[octave, WIDTH]
     shrink = 1.0 / (1 << octave)
     cos, sin = math.cos(angle) * shrink, math.sin(angle) * shrink
     rows, columns = out.shape
     # Positions are fixed-point with 16 bits of fraction, counted from the centre of the first pixel.
-    du, dv = int(cos * step * 65536), int(sin * step * 65536)
+    du, dv = int(cos * step * _ONE), int(sin * step * _ONE)
     right, bottom = (width - 1) << 16, (height - 1) << 16
     for row in range(rows):
         across, down = (1 - columns) / 2 * step, (row + (1 - rows) / 2) * abs(step)
-        u = int((x * shrink - 0.5 + across * cos - down * sin) * 65536)
-        v = int((y * shrink - 0.5 + across * sin + down * cos) * 65536)
+        u = int((x * shrink - 0.5 + across * cos - down * sin) * _ONE)
+        v = int((y * shrink - 0.5 + across * sin + down * cos) * _ONE)
         for column in range(columns):
             if 0 <= u < right and 0 <= v < bottom:
                 out[row, column] = _blend(pixels, start, width, u, v, 1, width)
             else:
                 a, b = min(max(u, 0), right), min(max(v, 0), bottom)
                 value = _blend(pixels, start, width, a, b, int(a < right), width * int(b < bottom))
-                out[row, column] = value if max(abs(u - a), abs(v - b)) <= 32768 else -1 - value
+                out[row, column] = value if max(abs(u - a), abs(v - b)) <= _ONE // 2 else -1 - value
             u += du
             v += dv
 
 
 @inlined
 def _blend(pixels: np.ndarray, start: int, width: int, u: int, v: int, beside: int, below: int) -> np.float32:
-    at, fu, fv = start + (v >> 16) * width + (u >> 16), u & 65535, v & 65535
+    """Interpolate bilinearly at (u, v). `beside` and `below` are the distances to the neighbouring pixels."""
+    at, fu, fv = start + (v >> 16) * width + (u >> 16), u & (_ONE - 1), v & (_ONE - 1)
     a, b = np.int64(element(pixels, at)), np.int64(element(pixels, at + beside))
     c, d = np.int64(element(pixels, at + below)), np.int64(element(pixels, at + below + beside))
     upper, lower = (a << 16) + (b - a) * fu, (c << 16) + (d - c) * fu
@@ -165,22 +176,3 @@ def standardise(patch: np.ndarray) -> None:
     for n in range(len(flat)):
         z = (flat[n] - mean) * gain
         flat[n] = z / (np.float32(1) + np.float32(0.2) * abs(z)) if flat[n] >= 0 else np.float32(0)
-
-
-@kernel
-def cut_patches(
-    pixels: np.ndarray, table: np.ndarray, places: np.ndarray, side: int, span: float
-) -> np.ndarray:
-    """Standardised (N, side, side, 1) patches around rows of x, y, size, each `span` sizes wide.
-
-    A negative span mirrors them.
-    """
-    patches = np.empty((len(places), side, side), np.float32)
-    for n in range(len(places)):
-        x, y, size = np.float64(places[n, 0]), np.float64(places[n, 1]), np.float64(places[n, 2])
-        step = size * span / side
-        octave = octave_for(abs(step), len(table))
-        shrink = 1 / (1 << octave)
-        resample(pixels, table[octave], x * shrink, y * shrink, step * shrink, abs(step) * shrink, patches[n])
-        standardise(patches[n])
-    return patches.reshape(len(places), side, side, 1)

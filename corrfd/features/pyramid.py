@@ -1,21 +1,46 @@
-"""A picture at every scale, as channels packed into one atlas so that they are correlated together."""
+"""The image pyramid. Its levels become channels, and are packed into one atlas to be correlated together."""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.features.atlas import pack_rectangles
-from corrfd.features.channels import CELL, CHANNELS, write_channels
-from corrfd.features.patches import Octaves, octave_for, resample
+from corrfd.features.patches import HEIGHT, WIDTH, Octaves, octave_for, resample
 from corrfd.images import check_size
 from corrfd.kernels.jit import kernel
 from corrfd.kernels.simd import LANES, load, store
 
-LEVELS_PER_OCTAVE = 3
-_LARGEST_FACE = 1.3  # times the frame's shorter side
-_BAND = 32  # rows that are resized at once, so that they stay in the cache
+_LARGEST_FACE = 1.3  # Faces are sought up to this many times the frame's shorter side.
+_BAND = 32  # This many rows are resized at once, so that they stay in the cache.
+
+
+class ChannelKind(Protocol):
+    """A way to turn a grey picture into a grid of cells, each with one value for each channel."""
+
+    cell: int
+    """The side of a cell in pixels."""
+    names: tuple[str, ...]
+
+    def write(self, grey: np.ndarray, out: np.ndarray, top: int, left: int) -> None:
+        """Put a picture's channels into the (channels, rows, columns) array `out`, from cell (top, left)."""
+
+
+class PyramidSpec(NamedTuple):
+    """What a filter bank needs of its pyramid."""
+
+    face: float
+    """Each level is scaled so that the faces that it serves are about this many pixels high."""
+    per_octave: float
+    smallest_scale: float
+    """The height of the smallest filter's face, as a share of `face`."""
+    cell: int
+    gap: tuple[int, int]
+    """The rows and columns of empty cells that keep a filter from seeing two levels at once."""
+    tile: tuple[int, int]
+    """The rows and columns of cells that are correlated at once. Levels are packed to touch few tiles."""
 
 
 @dataclass(frozen=True)
@@ -23,73 +48,67 @@ class Layout:
     """Where each level lies in the atlas, and what it covers in the frame."""
 
     shape: tuple[int, int]
-    places: np.ndarray
+    rectangles: np.ndarray
     """(levels, 4) integers: top, left, rows and columns, in cells."""
-    scales: np.ndarray
-    """(levels, 3): a cell's width, a cell's height and the face's height, in the frame's pixels."""
-    octaves: np.ndarray
+    cell_sizes: np.ndarray
+    """(levels, 2): the width and height of a cell, in the frame's pixels."""
+    face_heights: np.ndarray
+    """For each level, the height in the frame of a face that is `PyramidSpec.face` pixels high there."""
+    octaves: tuple[int, ...]
     """The octave that each level is resized from."""
     tiles: np.ndarray
-    """(N, 2) corners of the tiles that hold part of a level."""
+    """(N, 2): the top left corners of the tiles that hold part of a level."""
 
     def extent(self, level: int) -> Box:
-        _, _, rows, columns = self.places[level].tolist()
-        width, height, _ = self.scales[level].tolist()
+        """The rectangle of the frame that a level covers."""
+        _, _, rows, columns = self.rectangles[level].tolist()
+        width, height = self.cell_sizes[level].tolist()
         return Box(0.0, 0.0, columns * width, rows * height)
 
 
 @lru_cache(maxsize=32)
-def lay_out(
-    shape: tuple[int, int],
-    octave_count: int,
-    min_face: float,
-    face: float,
-    gap: tuple[int, int],
-    tile: tuple[int, int],
-    per_octave: float = LEVELS_PER_OCTAVE,
-) -> Layout:
-    """Plan the levels that bring faces from `min_face` up to `face` pixels high.
-
-    Levels lie `gap` cells apart, and are packed to touch few tiles of `tile` cells.
-    """
+def lay_out(shape: tuple[int, int], octave_count: int, min_face: float, spec: PyramidSpec) -> Layout:
+    """Plan the levels for a frame of this shape, from faces `min_face` pixels high to those that fill it."""
     height, width = shape
     sizes: list[tuple[int, int]] = []
-    scales, octaves = [], []
-    face_height = min_face * 2 ** (0.5 / per_octave)  # a level serves the faces around its own size
-    while not sizes or face_height < _LARGEST_FACE * min(shape):
-        step = face_height / face
+    cell_sizes, face_heights, octaves = [], [], []
+    face_height = min_face * 2 ** (0.5 / spec.per_octave)  # A level serves faces on both sides of its size.
+    while not sizes or face_height * spec.smallest_scale < _LARGEST_FACE * min(shape):
+        step = face_height / spec.face
         octave = octave_for(step, octave_count)
-        covered = height >> octave << octave, width >> octave << octave
-        rows, columns = max(round(covered[0] / step / CELL), 1), max(round(covered[1] / step / CELL), 1)
+        covered = height >> octave << octave, width >> octave << octave  # Halving drops odd rows and columns.
+        rows, columns = (max(round(side / step / spec.cell), 1) for side in covered)
         if not sizes:
-            check_size(columns * CELL, rows * CELL, f"enlarged for min_face={min_face:g}, the image")
+            check_size(
+                columns * spec.cell, rows * spec.cell, f"enlarged for min_face={min_face:g}, the image"
+            )
         sizes.append((rows, columns))
-        scales.append((covered[1] / columns, covered[0] / rows, face_height))
+        cell_sizes.append((covered[1] / columns, covered[0] / rows))
+        face_heights.append(face_height)
         octaves.append(octave)
-        face_height *= 2 ** (1 / per_octave)
+        face_height *= 2 ** (1 / spec.per_octave)
 
-    atlas, places, tiles = pack_rectangles(np.array(sizes), gap, tile)
-    return Layout(atlas, places, np.array(scales), np.array(octaves), tiles)
+    atlas, rectangles, tiles = pack_rectangles(np.array(sizes), spec.gap, spec.tile)
+    return Layout(atlas, rectangles, np.array(cell_sizes), np.array(face_heights), tuple(octaves), tiles)
 
 
-def channel_atlas(octaves: Octaves, layout: Layout) -> np.ndarray:
-    """The (9, rows, columns) channels of all levels, with zeros between them."""
-    atlas = np.zeros((CHANNELS, *layout.shape), np.float32)
-    _fill(atlas, octaves.pixels, octaves.table, layout.places, layout.octaves)
+def channel_atlas(octaves: Octaves, layout: Layout, kind: ChannelKind) -> np.ndarray:
+    """The channels of all levels as one (channels, rows, columns) array, with zeros between the levels."""
+    atlas = np.zeros((len(kind.names), *layout.shape), np.float32)
+    for octave, (top, left, rows, columns) in zip(layout.octaves, layout.rectangles.tolist(), strict=True):
+        level = _resize(octaves.pixels, octaves.table[octave], rows * kind.cell, columns * kind.cell)
+        kind.write(level, atlas, top, left)
     return atlas
 
 
 @kernel
-def _fill(
-    atlas: np.ndarray, pixels: np.ndarray, table: np.ndarray, places: np.ndarray, octaves: np.ndarray
-) -> None:
-    for level in range(len(places)):
-        octave, height, width = table[octaves[level]], places[level, 2] * CELL, places[level, 3] * CELL
-        grey, band = np.empty((height, width), np.uint8), np.empty((_BAND, width), np.float32)
-        across, down = octave[2] / width, octave[1] / height
-        for top in range(0, height, _BAND):
-            rows = min(_BAND, height - top)
-            resample(pixels, octave, octave[2] / 2, (top + rows / 2) * down, across, down, band[:rows])
-            for at in range(0, rows * width, LANES):  # a cell has as many pixels as a vector has lanes
-                store(grey, top * width + at, load(band, at, LANES) + 0.5)
-        write_channels(grey, atlas, places[level, 0], places[level, 1])
+def _resize(pixels: np.ndarray, octave: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Resize one octave. Both sides must be multiples of 4, so that each band fills whole vectors."""
+    grey, band = np.empty((height, width), np.uint8), np.empty((_BAND, width), np.float32)
+    across, down = octave[WIDTH] / width, octave[HEIGHT] / height
+    for top in range(0, height, _BAND):
+        rows = min(_BAND, height - top)
+        resample(pixels, octave, octave[WIDTH] / 2, (top + rows / 2) * down, across, down, band[:rows])
+        for at in range(0, rows * width, LANES):
+            store(grey, top * width + at, load(band, at, LANES) + 0.5)
+    return grey

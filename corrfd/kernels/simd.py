@@ -1,9 +1,13 @@
-"""Explicit vectors for Numba kernels, where LLVM does not find the vector form of a loop itself.
+"""Explicit vectors for Numba kernels, for loops that LLVM does not vectorise by itself.
 
-A vector of float32, int16 or int32 supports + - * with its like and with numbers, unary minus, `abs`,
-`maximum`, `minimum` and the shuffles. All else here is for float32. LLVM splits a vector into the
-registers that the processor has, so the code is portable. Indices count the elements of a contiguous array
-as if it were flat, and nothing is bounds-checked.
+Vectors of float32, int16 and int32 support `+`, `-` and `*` with each other and with numbers, and unary
+minus, `abs`, `maximum`, `minimum` and the shuffles. All other operations are for float32 only. LLVM splits a
+vector into whatever registers the processor has, so the code is portable.
+
+An index counts the elements of a contiguous array as if it were flat. Nothing is bounds-checked.
+
+The functions are Numba intrinsics, which only kernels can call. Each runs once, at compile time, with the
+types of its arguments, and returns a signature and a function that generates LLVM code.
 """
 
 import operator
@@ -15,17 +19,23 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
+from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
+"""The number of float32 values in a vector of the usual length."""
 FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+"""The instruction sets that kernels are compiled for, as LLVM names them."""
 WIDE_REGISTERS = "+avx512f" in FEATURES
+"""True if one register holds a whole vector."""
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FAST = ("fast",)
 
 
 class Vector(types.Type):
+    """The Numba type of a vector with a fixed number of lanes."""
+
     def __init__(self, lanes: int, dtype: Any = types.float32) -> None:
         self.lanes, self.dtype = lanes, dtype
         super().__init__(f"Vector({lanes}, {dtype})")
@@ -38,7 +48,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def pointer_to(context: Any, builder: Any, signature: Any, args: Any, lanes: int) -> Any:
-    """Pointer to `lanes` elements of the array in the first argument, from the index in the second."""
+    """Generate a pointer to `lanes` elements of the array `args[0]`, starting at the index `args[1]`."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     element = context.get_data_type(signature.args[0].dtype)
     index = context.cast(builder, args[1], signature.args[1], types.intp)
@@ -46,29 +56,36 @@ def pointer_to(context: Any, builder: Any, signature: Any, args: Any, lanes: int
 
 
 def reorder(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    """Generate a vector that holds the given lanes of another one."""
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
 def repeat(builder: Any, number: Any, lanes: int) -> Any:
+    """Generate a vector that holds the same number in every lane."""
     return reorder(
         builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT(0)), [0] * lanes
     )
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
-    if isinstance(kind, Vector):
-        return value
-    return repeat(builder, context.cast(builder, value, kind, vector.dtype), vector.lanes)
+def call(builder: Any, name: str, result_type: Any, *args: Any, fast: bool = False) -> Any:
+    """Generate a call of the LLVM intrinsic `llvm.<name>`. With `fast`, it may assume finite numbers."""
+    function_type = ir.FunctionType(result_type, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.{name}")
+    return builder.call(function, args, fastmath=_FAST if fast else ())
 
 
-def _call(builder: Any, name: str, *args: Any) -> Any:
-    kind = args[0].type
-    function = cgutils.get_or_insert_function(
-        builder.module,
-        ir.FunctionType(kind, [arg.type for arg in args]),
-        f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}",
-    )
-    return builder.call(function, args, fastmath=_FAST if kind.element == _FLOAT else ())
+def join(builder: Any, parts: list[Any]) -> Any:
+    """Generate one vector from a power of two of equally long ones."""
+    while len(parts) > 1:
+        count = 2 * parts[0].type.count
+        both = ir.Constant(ir.VectorType(_INT, count), list(range(count)))
+        parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
+def split(builder: Any, vector: Any, lanes: int) -> list[Any]:
+    """Generate the consecutive parts of a vector, each with this many lanes."""
+    return [reorder(builder, vector, list(range(n, n + lanes))) for n in range(0, vector.type.count, lanes)]
 
 
 @intrinsic(prefer_literal=True)
@@ -127,25 +144,14 @@ def _lanes_between(builder: Any, first: Any, last: Any) -> Any:
     return builder.and_(builder.icmp_signed(">=", lanes, low), builder.icmp_signed("<", lanes, high))
 
 
-def _call_masked(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.{name}.v{LANES}f32.p0"), args
-    )
-
-
 @intrinsic
 def load_between(_: Any, array: Any, index: Any, first: Any, last: Any) -> Any:
     """`load_between(array, index, first, last)` reads lanes `first` to `last - 1` of 16; the rest are 0."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, zero = (
-            pointer_to(context, builder, signature, args, LANES),
-            ir.VectorType(_FLOAT, LANES)(None),
-        )
-        return _call_masked(
-            builder, "load", zero.type, pointer, _INT(4), _lanes_between(builder, *args[2:]), zero
-        )
+        pointer = pointer_to(context, builder, signature, args, LANES)
+        mask, zero = _lanes_between(builder, *args[2:]), ir.VectorType(_FLOAT, LANES)(None)
+        return call(builder, f"masked.load.v{LANES}f32.p0", zero.type, pointer, _INT(4), mask, zero)
 
     return Vector(LANES)(array, index, types.int64, types.int64), generate
 
@@ -155,11 +161,9 @@ def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
     """`store_first(array, index, vector, count)` writes no more than the first `count` lanes of 16."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer, mask = (
-            pointer_to(context, builder, signature, args, LANES),
-            _lanes_between(builder, args[3].type(0), args[3]),
-        )
-        _call_masked(builder, "store", ir.VoidType(), args[2], pointer, _INT(4), mask)
+        pointer = pointer_to(context, builder, signature, args, LANES)
+        mask = _lanes_between(builder, args[3].type(0), args[3])
+        call(builder, f"masked.store.v{LANES}f32.p0", ir.VoidType(), args[2], pointer, _INT(4), mask)
 
     return types.none(array, index, vector, types.int64), generate
 
@@ -177,6 +181,8 @@ def element(_: Any, array: Any, index: Any) -> Any:
 
 
 def _shuffle(order: Callable[[int], list[int]]) -> Any:
+    """Make an intrinsic that takes, from a vector of n lanes, the lanes that `order(n)` lists."""
+
     def typer(_: Any, a: Any) -> Any:
         lanes = order(a.lanes)
         return Vector(len(lanes), a.dtype)(a), lambda context, builder, signature, args: reorder(
@@ -186,7 +192,7 @@ def _shuffle(order: Callable[[int], list[int]]) -> Any:
     return intrinsic(typer)
 
 
-# For complex numbers, whose real and imaginary parts lie in neighbouring lanes.
+# These serve complex numbers, whose real and imaginary parts lie in neighbouring lanes.
 swap_pairs = _shuffle(lambda count: [lane ^ 1 for lane in range(count)])
 even_lanes = _shuffle(lambda count: list(range(0, count, 2)))
 odd_lanes = _shuffle(lambda count: list(range(1, count, 2)))
@@ -209,12 +215,10 @@ def pick(_: Any, values: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         numbers = builder.fptosi(args[1], ir.VectorType(_INT, LANES))
         if WIDE_REGISTERS:
-            low, high = (reorder(builder, args[0], list(range(first, first + LANES))) for first in (0, LANES))
-            kind = ir.FunctionType(low.type, [low.type, numbers.type, low.type])
-            permute = cgutils.get_or_insert_function(
-                builder.module, kind, "llvm.x86.avx512.vpermi2var.ps.512"
-            )
-            return builder.call(permute, [low, numbers, high])
+            low, high = split(builder, args[0], LANES)
+            return call(builder, "x86.avx512.vpermi2var.ps.512", low.type, low, numbers, high)
+        if "+avx2" in FEATURES:
+            return join(builder, [_pick_avx2(builder, args[0], half) for half in split(builder, numbers, 8)])
         result = args[1]
         for lane in map(_INT, range(LANES)):
             value = builder.extract_element(args[0], builder.extract_element(numbers, lane))
@@ -224,13 +228,24 @@ def pick(_: Any, values: Any, lanes: Any) -> Any:
     return lanes(values, lanes), generate
 
 
+def _pick_avx2(builder: Any, values: Any, numbers: Any) -> Any:
+    """AVX2 looks up eight values at a time, so look in each quarter and keep the answer of the right one."""
+    result, *others = (
+        call(builder, "x86.avx2.permps", v.type, v, numbers) for v in split(builder, values, 8)
+    )
+    for quarter, answer in enumerate(others, 1):
+        reached = builder.icmp_signed(">=", numbers, repeat(builder, _INT(8 * quarter), 8))
+        result = builder.select(reached, answer, result)
+    return result
+
+
 def _reduction(name: str, *start: Any) -> Any:
+    """Make an intrinsic that reduces a vector to one number."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_FLOAT, [value.type for value in (*start, *args)])
-        reduce = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.vector.reduce.{name}.v{args[0].type.count}f32"
+        return call(
+            builder, f"vector.reduce.{name}.v{args[0].type.count}f32", _FLOAT, *start, *args, fast=True
         )
-        return builder.call(reduce, [*start, *args], fastmath=_FAST)
 
     def typer(_: Any, vector: Any) -> Any:
         return types.float32(vector), generate
@@ -254,14 +269,21 @@ def lanes_above(_: Any, a: Any, b: Any) -> Any:
 
 
 def _operation(on_floats: Callable[..., Any], on_integers: Callable[..., Any] | None, *kinds: Any) -> Any:
-    """The signature and code of an operation on vectors and numbers. Emitters take a builder and vectors."""
+    """The signature and code generator of a lane-wise operation. A plain number stands for a vector of it.
+
+    `on_floats` and `on_integers` generate the operation, given an LLVM builder and the vectors.
+    """
     result = next(kind for kind in kinds if isinstance(kind, Vector))
     emit = on_floats if result.dtype == types.float32 else on_integers
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def as_vector(value: Any, kind: Any) -> Any:
+            if isinstance(kind, Vector):
+                return value
+            return repeat(builder, context.cast(builder, value, kind, result.dtype), result.lanes)
+
         assert emit is not None
-        pairs = zip(args, signature.args, strict=True)
-        return emit(builder, *(_spread(context, builder, value, kind, result) for value, kind in pairs))
+        return emit(builder, *map(as_vector, args, signature.args))
 
     return result(*kinds), generate
 
@@ -281,7 +303,14 @@ def _binary(on_floats: Callable[..., Any], on_integers: Callable[..., Any] | Non
 
 
 def _calling(name: str, *constants: Any) -> Callable[..., Any]:
-    return lambda builder, *vectors: _call(builder, name, *vectors, *constants)
+    """A generator of calls to one of LLVM's lane-wise intrinsics."""
+
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = vectors[0].type
+        full_name = f"{name}.v{kind.count}{kind.element.intrinsic_name}"
+        return call(builder, full_name, kind, *vectors, *constants, fast=kind.element == _FLOAT)
+
+    return emit
 
 
 sqrt = _unary(_calling("sqrt"))

@@ -55,6 +55,8 @@ class FaceTracker:
         False tracks the raw peaks of the filter bank.
     region : four numbers, optional
         The x, y, width and height of the only part of the frame to search.
+    any_roll : bool, default False
+        True finds faces at every angle, even upside down, in about twice the time.
     features : {"channels", "grey"}, default "channels"
         What the filters correlate. "grey" is Bolme's plain tracker.
     learning_rate : float, optional
@@ -105,11 +107,18 @@ class FaceTracker:
         threshold: float | None = None,
         verify: bool | None = None,
         region: Iterable[float] | None = None,
+        any_roll: bool | None = None,
         features: str = Settings.features,
         learning_rate: float | None = None,
         detector: Detector | bool = True,
     ) -> None:
-        shared = {"min_face": min_face, "threshold": threshold, "verify": verify, "region": region}
+        shared = {
+            "min_face": min_face,
+            "threshold": threshold,
+            "verify": verify,
+            "region": region,
+            "any_roll": any_roll,
+        }
         own = {name: getattr(detector, name) for name in shared} if isinstance(detector, Detector) else {}
         named: dict[str, Any] = shared | {"model": model}
         given = {name: value for name, value in named.items() if value is not None}

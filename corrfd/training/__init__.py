@@ -1,1 +1,1 @@
-"""Training the models. Only `corrfd.training.fitting` needs PyTorch."""
+"""Training: from nothing in `recipe`, which needs PyTorch, and for one camera in `camera`, which does not."""

@@ -1,4 +1,4 @@
-"""Turning the last stage's logit into a probability, on images that training never saw."""
+"""Finishes a trained model: its stages, its thresholds, and scores that are probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,33 +10,57 @@ import scipy.special
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import SearchOptions
 from corrfd.evaluation.detection import match
+from corrfd.evaluation.examples import Example
 from corrfd.progress import ProgressCallback
 from corrfd.settings import Settings
-from corrfd.training.corpus import Example
 
-_FEWEST = 10  # of faces and of false alarms, to fit anything
+# These trade recall for time, and can be changed without training again.
+_BANK_THRESHOLD = -4.0  # The log odds that a peak needs in order to be verified.
+_FIRST_LOOK_THRESHOLD = -3.0
+_FIRST_LOOK_OVERLAP = 0.45
+_BANK_WEIGHT = 0.25  # The share of the bank's response in the logit of the first look.
+_FEWEST = 10  # A fit needs this many faces, and as many false alarms.
 
 
-def calibrate(model: Cascade, examples: Sequence[Example], report: ProgressCallback) -> Cascade:
-    """Platt scaling: the gain and offset under which the scores best predict which detections are faces."""
-    raw = replace(model, calibration=(1.0, 0.0), eyes=None)
-    complete = [example for example in examples if example.trust.complete]
+def calibrate(model: Cascade, held_out: Sequence[Example], progress: ProgressCallback) -> Cascade:
+    """Finish a model that has one stage, on images that its training never saw.
+
+    The verifier's net looks twice: the second time at the mirror image of the face that it has corrected.
+    """
+    examples = [example for example in held_out if example.labels.rules.all_faces_labelled]
+    bank = replace(model.bank, threshold=_BANK_THRESHOLD)
+    # A gain would sharpen the softmax that shares a peak between the filters, so only the offset is fitted.
+    _, offset = _platt_scaling(Cascade(bank), examples, (1, 1), progress)
+    (net,) = model.stages
+    first = replace(net, name="first look", earlier_weight=_BANK_WEIGHT)
+    stages = (
+        replace(first, threshold=_FIRST_LOOK_THRESHOLD, overlap=_FIRST_LOOK_OVERLAP),
+        replace(net, name="second look", mirrored=True, earlier_weight=0.5, correction=0.6),
+    )
+    model = replace(model, bank=replace(bank, offsets=bank.offsets + offset), stages=stages)
+    return replace(model, calibration=_platt_scaling(model, examples, (0.2, 5), progress))
+
+
+def _platt_scaling(
+    model: Cascade, examples: Sequence[Example], gains: tuple[float, float], progress: ProgressCallback
+) -> tuple[float, float]:
+    """The gain, within these bounds, and the offset under which a model's logits best predict the faces."""
     scores, truths = [], []
-    for done, example in enumerate(complete):
-        report("calibrating", done, len(complete))
+    for done, (labels, grey) in enumerate(examples):
+        progress("calibrating", done, len(examples))
         # Faces that are too small to be looked for score low, and would inflate what a low score means.
-        ignored = example.labels.crowd | (example.labels.boxes[:, 3] < Settings.min_face)
-        faces = raw.search(example.grey, SearchOptions(Settings.min_face, 0.0)).faces
-        for face, index in zip(faces, match(example.labels, [face.box for face in faces]), strict=True):
+        ignored = labels.crowd | (labels.boxes[:, 3] < Settings.min_face)
+        faces = model.search(grey, SearchOptions(Settings.min_face, 0.0)).faces
+        for face, index in zip(faces, match(labels, [face.box for face in faces]), strict=True):
             if index is None or not ignored[index]:
                 scores.append(face.score)
                 truths.append(index is not None)
     if min(truths.count(True), truths.count(False)) < _FEWEST:
-        return model
+        return 1.0, 0.0
     logits, signs = scipy.special.logit(np.clip(scores, 1e-9, 1 - 1e-9)), np.where(truths, 1, -1)
 
-    def loss(p: np.ndarray) -> float:
-        return float(np.logaddexp(0, -signs * (p[0] * logits + p[1])).mean())
+    def loss(line: np.ndarray) -> float:
+        return float(np.logaddexp(0, -signs * (line[0] * logits + line[1])).mean())
 
-    gain, offset = scipy.optimize.minimize(loss, [1, 0], bounds=[(0.2, 5), (-10, 10)]).x
-    return replace(model, calibration=(float(gain), float(offset)))
+    gain, offset = scipy.optimize.minimize(loss, [1, 0], bounds=[gains, (-10, 10)]).x
+    return float(gain), float(offset)

@@ -1,249 +1,129 @@
-"""The recipe of the model `faces`: the bank, then each net on the peaks that get past those before it."""
+"""The recipe of the model `faces`: the bank, the verifier's net, the eye net, and last the thresholds."""
 
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import load_model, save_model
-from corrfd.detection.verifier import Stage
 from corrfd.errors import InputError
-from corrfd.progress import ProgressCallback
-from corrfd.training.bank import BankPlan, train_bank
+from corrfd.evaluation.examples import Example, set_aside
+from corrfd.progress import ProgressCallback, no_progress
+from corrfd.training.bank_task import BankPlan, BankTask
 from corrfd.training.calibration import calibrate
-from corrfd.training.corpus import Corpus, Example
-from corrfd.training.dataset import set_aside
-from corrfd.training.lessons import Lessons, NetPlan
-from corrfd.training.shots import Jitter, Mined, mine
+from corrfd.training.corpus import Corpus
+from corrfd.training.crops import Jitter
+from corrfd.training.fitting import Schedule, Task, fit
+from corrfd.training.mean_faces import mean_faces
+from corrfd.training.mining import mine
+from corrfd.training.patch_task import PatchPlan, PatchTask
 
 FEWEST_FACES = 20
 
-
-@dataclass(frozen=True)
-class StagePlan:
-    net: NetPlan
-    visits: float
-    """How many times each image is searched for peaks to train on."""
-    overlap: float
-    peaks_per_cell: float
-    """The clutter that goes on to train the next stage, per cell searched."""
-
-
-STAGES = (
-    StagePlan(
-        NetPlan(
-            "cell net",
-            1,
-            0,
-            ((1, 1, 64), (1, 1, 32)),
-            Jitter(0.045, 0.03, 0.1),
-            30000,
-            384,
-            strength=0.35,
-            rate=8e-3,
-        ),
-        visits=1,
-        overlap=0.55,
-        peaks_per_cell=0.01,
-    ),
-    StagePlan(
-        NetPlan(
-            "small net",
-            28,
-            1.55,
-            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (2, 1, 64)),
-            Jitter(0.035, 0.05, 0.13),
-            70000,
-            256,
-            strength=0.45,
-            rate=7e-3,
-            decay=0.05,
-        ),
-        visits=2,
-        overlap=0.5,
-        peaks_per_cell=0.004,
-    ),
-    StagePlan(
-        NetPlan(
-            "large net",
-            48,
-            1.85,
-            ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (3, 1, 64), (3, 1, 96), (3, 1, 128)),
-            Jitter(0.05, 0.09),
-            55000,
-            strength=0.8,
-            rate=5e-3,
-            decay=0.05,
-        ),
-        visits=3,
-        overlap=0.45,
-        peaks_per_cell=0.002,
-    ),
-    StagePlan(
-        NetPlan(
-            "wide net",
-            56,
-            2.1,
-            ((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (3, 1, 128), (3, 1, 128)),
-            Jitter(0.045, 0.08),
-            48000,
-            strength=0.8,
-            rate=5e-3,
-            decay=0.05,
-        ),
-        visits=2,
-        overlap=0.45,
-        peaks_per_cell=2e-4,
-    ),
+BANK = BankPlan(
+    layers=((6, 4, 32), (3, 2, 64), (3, 1, 32), (3, 1, 32), (3, 1, 32), (1, 1, 16)),
+    filter_side=7,
+    schedule=Schedule(steps=150_000, rate=8e-3, weight_decay=0.015),
+    mosaics=4,
+    face_share=0.55,
+    strength=0.6,
 )
-EYES = NetPlan(
-    "eye net",
-    40,
-    1.1,
-    ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (3, 1, 128)),
-    Jitter(0.04, 0.07),
-    12000,
-    128,
-    face_share=1.0,
+VERIFIER = PatchPlan(
+    name="verifier",
+    side=56,
+    span=2.1,
+    layers=((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (3, 1, 128), (3, 1, 128)),
+    schedule=Schedule(steps=100_000, rate=4e-3, weight_decay=0.05),
+    faces=80,
+    false_peaks=112,
+    jitter=Jitter(shift=0.06, scale=0.11, roll=0.22),
+    strength=0.8,
+)
+EYES = PatchPlan(
+    name="eye net",
+    side=40,
+    span=1.1,
+    layers=((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (3, 1, 128)),
+    schedule=Schedule(steps=12_000, rate=6e-3, weight_decay=0.05),
+    faces=128,
+    false_peaks=0,
+    jitter=Jitter(shift=0.04, scale=0.07, roll=0.1),
     strength=0.5,
-    regression=3.0,
 )
-# The finished model is stricter than training was. These trade recall for time, and need no retraining.
-BANK_PEAKS_PER_CELL = 0.02
-BUDGET = ((0.0, 0.75, 5.5e-3), (0.3, 0.65, 1e-3), (0.15, 0.45, 1e-4))  # carry, overlap, clutter per cell
+_MINING_VISITS = 3
 
 
 def train_cascade(
-    examples: Sequence[Example], work: Path, *, seed: int = 0, effort: float = 1.0, report: ProgressCallback
+    examples: Sequence[Example],
+    work: Path,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    progress: ProgressCallback = no_progress,
 ) -> Cascade:
-    """Train a model. What is finished is kept in the folder `work`, and a second call carries on from there.
+    """Train a model from nothing. `effort` scales the length of training.
 
-    `effort` scales the length of training.
+    Checkpoints and finished nets are kept in the folder `work`, and a second call carries on from there.
     """
-    aside = [example for example in examples if set_aside(example.labels)]
-    used = [example for example in examples if not set_aside(example.labels)]
-    faces = sum(int((~example.labels.crowd).sum()) for example in used)
-    if faces < FEWEST_FACES:
-        raise InputError(
-            f"the labels have {faces} faces to train on, and training needs at least {FEWEST_FACES}"
-        )
-    if not any(example.trust.complete for example in used):
-        raise InputError("training needs a set in which every face is labelled, to take background from")
-    corpus = Corpus(used)
+    corpus = _corpus([example for example in examples if not set_aside(example.labels)])
+    torch.set_num_threads(
+        1
+    )  # Nets this small gain little from more, and the result would depend on their number.
     work.mkdir(exist_ok=True)
-    digest = hashlib.sha256()
-    for labels, grey, trust in corpus.examples:
-        for array in (grey, labels.boxes, labels.crowd, labels.keypoints):
-            digest.update(array.tobytes())
-        digest.update(repr((grey.shape, trust)).encode())
+    digest = _digest(corpus)
 
-    def step(name: str, plan: object, make: Callable[[np.random.Generator, Path], Cascade]) -> Cascade:
+    def step(
+        name: str, plan: BankPlan | PatchPlan, new_task: Callable[[np.random.Generator], Task]
+    ) -> Cascade:
+        """Train one net unless that was done before, and return the model with that net added."""
         # A file's name depends on all that led to it, so other data or options never resume from it.
         digest.update(repr((plan, seed, effort)).encode())
-        path = work / f"{name.split()[0]}-{digest.hexdigest()[:12]}.npz"
+        path = work / f"{name}-{digest.hexdigest()[:12]}.npz"
         if not path.exists():
-            save_model(make(np.random.default_rng([seed, *name.encode()]), path.with_suffix(".pt")), path)
-            path.with_suffix(".pt").unlink(missing_ok=True)
+            task = new_task(np.random.default_rng([seed, *name.encode()]))
+            schedule = replace(plan.schedule, steps=math.ceil(plan.schedule.steps * effort))
+            fit(task, schedule, seed, path.with_suffix(".pt"), progress)
+            save_model(task.export(), path)
+            path.with_suffix(".pt").unlink()
         model = load_model(path)
         assert isinstance(model, Cascade)
         return model
 
-    bank = BankPlan()
-    bank = replace(
-        bank,
-        faces=min(bank.faces, round(faces * 100 * effort) + 2000),
-        images=min(bank.images, 4 * len(corpus.complete)),
-    )
-    model = step("bank", bank, lambda rng, _: Cascade(train_bank(corpus, bank, rng, report)))
-    for plan in STAGES:
-        model = step(plan.net.name, plan, partial(add_stage, model, corpus, _scaled(plan, effort), report))
-    if np.isfinite(corpus.faces.points[:, :2]).all(axis=(1, 2)).sum() >= FEWEST_FACES:
-        eyes = replace(EYES, steps=math.ceil(EYES.steps * effort))
-        model = step("eyes", EYES, partial(add_eyes, model, corpus, eyes, report))
-    return calibrate(_finish(model, corpus, np.random.default_rng(seed), report), aside, report)
+    def verifier_task(rng: np.random.Generator) -> Task:
+        false_peaks = mine(model.bank, corpus, math.ceil(_MINING_VISITS * effort), rng, progress)
+        return PatchTask(model, corpus, VERIFIER, false_peaks, rng)
+
+    model = step("bank", BANK, lambda rng: BankTask(corpus, BANK, rng))
+    model = step("verifier", VERIFIER, verifier_task)
+    if np.isfinite(corpus.annotations.eyes).all(axis=(1, 2)).sum() >= FEWEST_FACES:
+        model = step("eyes", EYES, lambda rng: PatchTask(model, corpus, EYES, None, rng))
+    bank = replace(model.bank, mean_faces=mean_faces(model.bank, corpus, np.random.default_rng(seed)))
+    held_out = [example for example in examples if set_aside(example.labels)]
+    return calibrate(replace(model, bank=bank), held_out, progress)
 
 
-def _scaled(plan: StagePlan, effort: float) -> StagePlan:
-    net = replace(plan.net, steps=math.ceil(plan.net.steps * effort))
-    return replace(plan, net=net, visits=plan.visits * effort**0.5)
-
-
-def add_stage(
-    model: Cascade,
-    corpus: Corpus,
-    plan: StagePlan,
-    report: ProgressCallback,
-    rng: np.random.Generator,
-    checkpoint: Path,
-) -> Cascade:
-    """The model with one more stage, trained on the false peaks that the model lets through."""
-    from corrfd.training.fitting import fit
-
-    everything = len(corpus.examples)
-    images = np.resize(rng.permutation(everything), math.ceil(plan.visits * everything))
-    mined = mine(model, corpus, images, rng, report)
-    if (mined.faces < 0).all() or (mined.faces >= 0).all():
+def _corpus(examples: Sequence[Example]) -> Corpus:
+    """The corpus of these examples, if they are enough to train on."""
+    faces = sum(int((~example.labels.crowd).sum()) for example in examples)
+    if faces < FEWEST_FACES:
         raise InputError(
-            f"the images have too few faces or too little background to train the {plan.net.name}"
+            f"the labels have {faces} faces to train on, and training needs at least {FEWEST_FACES}"
         )
-    lessons = Lessons(corpus, model.bank, plan.net, mined)
-    network = fit(plan.net, lessons, int(rng.integers(1 << 31)), checkpoint, report)
-    stage = Stage(plan.net.name, network, plan.net.span, overlap=plan.overlap)
-    return _admit(model, stage, plan.peaks_per_cell, corpus, rng, report)
+    if not any(example.labels.rules.all_faces_labelled for example in examples):
+        raise InputError("training needs a set in which every face is labelled, to take background from")
+    return Corpus(examples)
 
 
-def _finish(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: ProgressCallback) -> Cascade:
-    """Set the thresholds by the budget. The last three verdicts count alike, the last on the mirror image."""
-    bank = model.bank
-    threshold = _probe(Cascade(bank), corpus, rng, report).threshold(BANK_PEAKS_PER_CELL)
-    result = Cascade(bank.with_threshold(threshold))
-    *sieves, wide = model.stages
-    for stage, (carry, overlap, clutter) in zip(sieves, BUDGET, strict=True):
-        result = _admit(result, replace(stage, carry=carry, overlap=overlap), clutter, corpus, rng, report)
-    large = sieves[-1]
-    looks = (
-        Stage(wide.name, wide.network, wide.span, carry=1 / 2),
-        Stage("second look", large.network, -large.span, carry=2 / 3),
-    )
-    return replace(result, stages=(*result.stages, *looks), eyes=model.eyes)
-
-
-def _probe(model: Cascade, corpus: Corpus, rng: np.random.Generator, report: ProgressCallback) -> Mined:
-    return mine(model, corpus, rng.permutation(corpus.complete)[:400], rng, report)
-
-
-def _admit(
-    model: Cascade,
-    stage: Stage,
-    peaks_per_cell: float,
-    corpus: Corpus,
-    rng: np.random.Generator,
-    report: ProgressCallback,
-) -> Cascade:
-    """The model with one more stage, whose threshold lets this much clutter through."""
-    unlimited = replace(model, stages=(*model.stages, replace(stage, threshold=Stage.threshold)))
-    left = _probe(unlimited, corpus, rng, report)
-    return replace(
-        model, stages=(*model.stages, replace(stage, threshold=min(left.threshold(peaks_per_cell), 0.0)))
-    )
-
-
-def add_eyes(
-    model: Cascade,
-    corpus: Corpus,
-    plan: NetPlan,
-    report: ProgressCallback,
-    rng: np.random.Generator,
-    checkpoint: Path,
-) -> Cascade:
-    from corrfd.training.fitting import fit
-
-    network = fit(
-        plan, Lessons(corpus, model.bank, plan, None), int(rng.integers(1 << 31)), checkpoint, report
-    )
-    return replace(model, eyes=Stage(plan.name, network, plan.span))
+def _digest(corpus: Corpus) -> "hashlib._Hash":
+    """A hash of all pixels and labels."""
+    digest = hashlib.sha256()
+    for labels, grey in corpus.examples:
+        for array in (grey, labels.boxes, labels.crowd, labels.keypoints):
+            digest.update(array.tobytes())
+        digest.update(repr((grey.shape, labels.rules.all_faces_labelled)).encode())
+    return digest

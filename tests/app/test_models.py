@@ -9,7 +9,7 @@ from PySide6.QtCore import QSettings
 from corrfd.analysis.log import EVENT, FRAME, KINDS, TRACK, TrackLog
 from corrfd.boxes import Box
 from corrfd.errors import InputError
-from corrfd.features.channels import channels
+from corrfd.features.channels import CHANNELS, write_channels
 from corrfd.settings import Settings
 from corrfd_app.models.display import DisplayOptions
 from corrfd_app.models.filter_pictures import filter_picture, spectrum
@@ -110,7 +110,9 @@ def test_secrets_in_a_stored_recent_list_are_removed_from_the_disk(tmp_path):
 def test_the_picture_of_a_pictures_channels_looks_like_it():
     picture = np.full((64, 64), 60, np.uint8)
     picture[8:24, 36:56] = 200
-    assert np.corrcoef(filter_picture(channels(picture)).ravel(), picture[2::4, 2::4].ravel())[0, 1] > 0.7
+    channels = np.empty((CHANNELS, 16, 16), np.float32)
+    write_channels(picture, channels, 0, 0)
+    assert np.corrcoef(filter_picture(channels).ravel(), picture[2::4, 2::4].ravel())[0, 1] > 0.7
 
 
 def test_a_spectrum_peaks_at_the_filters_frequency():

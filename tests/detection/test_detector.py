@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -64,6 +65,23 @@ def test_a_face_is_found_at_any_size_and_roll(detector, scene, height, degrees, 
 def test_a_face_that_fills_the_frame_or_is_cut_by_its_edge(detector, scene, height, centre):
     picture, box = placed(scene, height, centre, (320, 240))
     assert iou(box, boxes(detector.detect(picture))).max(initial=0) > 0.5
+
+
+@pytest.mark.parametrize(
+    "model", ["faces", Path(__file__).with_name("format-1.npz")], ids=["two turns", "four"]
+)
+@pytest.mark.parametrize("degrees", [0, 90, 110, 180, 200, 270])
+def test_any_roll_finds_a_face_once_at_any_angle(scene, model, degrees):
+    picture, box = placed(scene, 90, (201, 103), (321, 243), degrees)
+    search = corrfd.Detector(model, any_roll=True, region=(110, 10, 190, 190)).search(picture, trace=True)
+    (face,) = search.faces
+    assert face.box.centre == pytest.approx(box.centre, abs=10)
+    # The eyes lie above the middle of the face, whichever way that is.
+    up = -np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))
+    assert 3 < (np.mean(face.eyes, axis=0) - box.centre) @ up < 20
+    (peak,) = (peak for peak in search.trace.peaks if peak.rejected_by is None)
+    level = search.trace.levels[peak.level]
+    assert level.surfaces[peak.filter, *level.sample(*peak.position)] == pytest.approx(peak.value, abs=0.05)
 
 
 def test_dark_and_blurred_faces(detector, scene):

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,6 +31,20 @@ def test_a_saved_model_finds_the_same_faces(tmp_path, image):
         save_model(load_model("faces"), tmp_path / "mine.npz")
 
 
+def test_a_model_of_format_1_gives_the_faces_that_it_always_gave(tmp_path, image):
+    # The file is the model `faces` of the first release, and these are that release's boxes, scores and eyes.
+    released = [
+        [183.777, 179.543, 74.726, 94.301, 1.0, 201.101, 213.537, 236.522, 211.247],
+        [644.911, 166.34, 82.806, 97.258, 1.0, 668.274, 199.483, 706.945, 201.408],
+    ]
+    path = Path(__file__).with_name("format-1.npz")
+    save_model(load_model(path), tmp_path / "migrated.npz")
+    for model in (path, tmp_path / "migrated.npz"):
+        faces = corrfd.Detector(model).detect(image)
+        rows = [[*face.box, face.score, *face.eyes[0], *face.eyes[1]] for face in faces]
+        np.testing.assert_allclose(sorted(rows), sorted(released), atol=0.2)  # Processors round differently.
+
+
 def test_missing_foreign_and_newer_files_are_refused_by_name(tmp_path):
     with pytest.raises(InputError, match="no model 'face': give one of faces"):
         load_model("face")
@@ -37,7 +52,7 @@ def test_missing_foreign_and_newer_files_are_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"other\.npz is not a corrfd model"):
         load_model(tmp_path / "other.npz")
     archive.write_archive(tmp_path / "new.npz", FORMAT, VERSION + 1, {}, {}, overwrite=False)
-    with pytest.raises(InputError, match=r"new\.npz has format version 2.*upgrade"):
+    with pytest.raises(InputError, match=r"new\.npz has format version 3.*upgrade"):
         load_model(tmp_path / "new.npz")
 
 

@@ -7,15 +7,21 @@ import scipy.ndimage
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corrfd.features.channels import channels, mirrored
+from corrfd.features.channels import CHANNELS, write_channels
 from corrfd.features.patches import Octaves, resample, sample, standardise
-from corrfd.features.pyramid import lay_out
+from corrfd.features.pyramid import PyramidSpec, lay_out
 
 sides = st.integers(4, 150)
 
 
 def noise(rows, columns):
     return np.random.default_rng([rows, columns]).integers(0, 256, (rows, columns), np.uint8)
+
+
+def channels(grey):
+    out = np.empty((CHANNELS, grey.shape[0] // 4, grey.shape[1] // 4), np.float32)
+    write_channels(grey, out, 0, 0)
+    return out
 
 
 def plain_channels(grey):
@@ -38,11 +44,6 @@ def plain_channels(grey):
 def test_channels_follow_their_definition(rows, columns):
     grey = noise(rows, columns)
     np.testing.assert_allclose(channels(grey), plain_channels(grey), atol=2e-4)
-
-
-def test_mirroring_the_picture_mirrors_the_channels():
-    grey = noise(40, 88)
-    np.testing.assert_allclose(channels(grey[:, ::-1]), mirrored(channels(grey)), atol=1e-5)
 
 
 def test_a_dark_picture_has_nearly_the_channels_of_a_bright_one():
@@ -73,16 +74,16 @@ def test_samples_outside_the_picture_are_marked():
 @given(st.integers(1, 2500), st.integers(1, 2500), st.floats(10, 300))
 def test_levels_keep_their_gap_and_lie_on_listed_tiles(height, width, min_face):
     octaves = len(Octaves(np.zeros((height, width), np.uint8)).table)
-    layout = lay_out((height, width), octaves, min_face, 24, (4, 4), (56, 56))
+    layout = lay_out((height, width), octaves, min_face, PyramidSpec(24, 3, 1, 4, (4, 4), (56, 56)))
     used, computed = np.zeros((2, layout.shape[0] + 4, layout.shape[1] + 4), int)
     for top, left in layout.tiles:
         computed[top : top + 56, left : left + 56] = 1
-    for top, left, rows, columns in layout.places:
+    for top, left, rows, columns in layout.rectangles:
         used[top : top + rows + 4, left : left + columns + 4] += 1
         assert computed[top : top + rows, left : left + columns].all()
     assert used.max() == 1
-    assert layout.scales[0, 2] == pytest.approx(min_face, rel=0.13)
-    assert layout.scales[-1, 2] >= min(height, width)
+    assert layout.face_heights[0] == pytest.approx(min_face, rel=0.13)
+    assert layout.face_heights[-1] >= min(height, width)
 
 
 @given(sides, sides, st.floats(-30, 180), st.floats(0.1, 40), st.booleans())
@@ -92,7 +93,11 @@ def test_the_vector_resampler_equals_the_plain_one(rows, columns, x, step, mirro
     across = -step if mirror else step
     sample(octaves.pixels, octaves.table[:1], x, 40.3, across, 0.0, plain)
     resample(octaves.pixels, octaves.table[0], x, 40.3, across, step, quick)
-    assert np.mean(abs(quick - plain) < 0.2) > 0.94  # a row or column on the very edge may fall either way
+    np.testing.assert_allclose(np.maximum(quick, -1 - quick), np.maximum(plain, -1 - plain), atol=0.2)
+    # The sign marks a sample outside the picture. One that lies on the very edge may fall either way.
+    xs, ys = x + np.arange(-10, 11) * across, 40.3 + np.arange(-17, 18)[:, None] * step
+    clear = (np.minimum(abs(xs), abs(xs - columns)) > 0.01) & (np.minimum(abs(ys), abs(ys - rows)) > 0.01)
+    assert np.array_equal((quick < 0)[clear], (plain < 0)[clear])
 
 
 @given(sides, sides)

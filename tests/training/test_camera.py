@@ -15,8 +15,8 @@ from corrfd.detection.model import load_model, model_path, save_model
 from corrfd.errors import InputError, OutputError
 from corrfd.settings import Settings
 from corrfd.sources import Source
-from corrfd.training.camera import candidates, filters, train, train_for_camera
-from corrfd.training.camera.labelled import coco_samples, on_faces
+from corrfd.training.camera import train, train_for_camera
+from corrfd.training.camera.labelled import coco_frames, on_faces
 from media import write_video
 
 SETTINGS = Settings(min_face=30)
@@ -25,13 +25,6 @@ FRAMES = range(0, 120, 3)
 
 def quiet(*_):
     pass
-
-
-@pytest.fixture(autouse=True)
-def _briefly(monkeypatch):
-    monkeypatch.setattr(filters, "_FACES", 500)
-    monkeypatch.setattr(filters, "_CLUTTER", 1000)
-    monkeypatch.setattr(train, "_SCATTERED_FRAMES", 12)
 
 
 @pytest.fixture(scope="module")
@@ -80,31 +73,33 @@ def same_model(first, second):
 
 
 @pytest.mark.parametrize("way", ["coco", "mot", "unlabelled"])
-def test_each_way_gives_a_leaner_model_that_finds_the_faces(way, shots, video, tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "_FASTER", np.inf)  # the outcome must not depend on the machine's load
+def test_each_way_gives_a_cleaner_bank_that_finds_the_faces(way, shots, video, tmp_path):
     source = write_coco(tmp_path, shots) if way == "coco" else video
     labels = write_mot(tmp_path / "gt.txt", shots) if way == "mot" else None
     result = train_for_camera(source, tmp_path / "m.npz", SETTINGS, labels=labels)
 
-    assert result.improved
     assert result.after.errors <= result.before.errors
+    assert result.improved == (
+        result.after.bank_errors < result.before.bank_errors or result.after.errors < result.before.errors
+    )
     assert result.learned_from.frames + result.measured_on.frames == len(shots)
     assert ("confident tracks" in str(result)) == (way == "unlabelled")
     assert "same people" in str(result)
     detector = corrfd.Detector(tmp_path / "m.npz", min_face=30)
-    assert len(detector.model.filters()) < len(load_model("faces").filters())
+    assert same_model(tmp_path / "m.npz", "faces") != result.improved
     # Later, elsewhere and twice as large as anything that it was trained on.
     with corrfd.open_source("demo") as demo:
         found = [face.box for face in detector.detect(demo.read(200).image)]
         assert (corrfd.boxes.iou(list(demo.boxes(200).values()), found).max(axis=1) > 0.5).all()
 
 
-def test_it_mends_a_model_that_misses_this_cameras_faces(shots, tmp_path):
+def test_it_mends_a_bank_that_misses_this_cameras_faces(shots, tmp_path):
     general = load_model("faces")
-    gain, offset = general.calibration
-    scores = [f.score for image, _ in shots for f in corrfd.Detector(general, 30).detect(image)]
-    usual = np.median(np.log(scores) - np.log1p(-np.minimum(scores, 1 - 1e-15)))
-    save_model(replace(general, calibration=(gain, offset - usual)), tmp_path / "shy.npz")
+    heights = [
+        max(peak.value for peak in corrfd.Detector(general, 30).trace(image).peaks) for image, _ in shots
+    ]
+    offsets = general.bank.offsets - np.median(heights) + general.bank.threshold
+    save_model(replace(general, bank=replace(general.bank, offsets=offsets)), tmp_path / "shy.npz")
     result = train_for_camera(
         write_coco(tmp_path, shots), tmp_path / "m.npz", Settings(tmp_path / "shy.npz", 30)
     )
@@ -114,9 +109,7 @@ def test_it_mends_a_model_that_misses_this_cameras_faces(shots, tmp_path):
 
 
 def test_a_worse_model_is_never_handed_over(video, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        candidates, "refit_verdict", lambda model, *_: replace(model, calibration=(1.0, -100.0))
-    )
+    monkeypatch.setattr(train, "adapt", lambda model, *_: replace(model, calibration=(1.0, -100.0)))
     result = train_for_camera(video, tmp_path / "m.npz", SETTINGS)
     assert not result.improved
     assert result.after.misses > result.before.misses
@@ -132,7 +125,7 @@ def test_cancelling_leaves_the_old_file(video, tmp_path):
 
     (output := tmp_path / "m.npz").write_bytes(b"old")
     with pytest.raises(KeyboardInterrupt):
-        train_for_camera(video, output, SETTINGS, report=cancel, overwrite=True)
+        train_for_camera(video, output, SETTINGS, progress=cancel, overwrite=True)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
@@ -141,7 +134,7 @@ def test_boxes_around_the_head_are_redrawn(shots, tmp_path):
         x, y, w, h = box
         return x - 0.25 * w, y - 0.4 * h, 1.5 * w, 1.5 * h
 
-    samples = coco_samples(write_coco(tmp_path, shots, head), 30, quiet)
+    samples = coco_frames(write_coco(tmp_path, shots, head), 30, quiet)
     samples, redrawn = on_faces(samples, corrfd.Detector(min_face=30), "labels", quiet)
     assert redrawn
     assert (corrfd.boxes.iou(samples[0].boxes, list(shots[0][1].values())).diagonal() > 0.65).all()

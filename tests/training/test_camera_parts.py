@@ -1,6 +1,4 @@
-"""The parts of training for a camera: the split, self-labelling, pasted faces and the choice of a model."""
-
-from dataclasses import replace
+"""The parts of training for a camera: the split, self-labelling, and the filters."""
 
 import cv2
 import numpy as np
@@ -13,13 +11,10 @@ from corrfd.boxes import Box, iou
 from corrfd.detection.model import load_model
 from corrfd.settings import Settings
 from corrfd.sources import Frame, SeekableSource
-from corrfd.training.camera import samples as sampling
-from corrfd.training.camera.filters import FilterSolver
-from corrfd.training.camera.measure import Figures, cover
-from corrfd.training.camera.samples import Sample, split
-from corrfd.training.camera.scatter import scatter
-from corrfd.training.camera.train import choose
-from corrfd.training.camera.unlabelled import Scenery, tracked_samples
+from corrfd.training.camera import frames as sampling
+from corrfd.training.camera.filters import adapt
+from corrfd.training.camera.frames import LabelledFrame, split
+from corrfd.training.camera.unlabelled import Scenery, tracked_frames
 
 
 def quiet(*_):
@@ -30,7 +25,7 @@ def quiet(*_):
 def samples():
     with corrfd.open_source("demo") as demo:
         return [
-            Sample(
+            LabelledFrame(
                 cv2.pyrDown(cv2.cvtColor(demo.read(n).image, cv2.COLOR_BGR2GRAY)),
                 np.array(list(demo.boxes(n).values())) / 2,
                 np.zeros(2, bool),
@@ -44,7 +39,9 @@ def visits(spans, frames=100):
     """Samples in which person n is in view for spans[n], and whose one pixel is the frame's number."""
     people = [[n for n, (start, end) in enumerate(spans) if start <= k < end] for k in range(frames)]
     return [
-        Sample(np.full((1, 1), k), np.full((len(ids), 4), 50.0), np.zeros(len(ids), bool), np.array(ids, int))
+        LabelledFrame(
+            np.full((1, 1), k), np.full((len(ids), 4), 50.0), np.zeros(len(ids), bool), np.array(ids, int)
+        )
         for k, ids in enumerate(people)
     ]
 
@@ -56,73 +53,33 @@ def counted(side):
 @given(st.lists(st.tuples(st.integers(0, 70), st.integers(30, 100)), min_size=1, max_size=8))
 def test_the_parts_share_no_frame_and_say_truly_whether_they_share_people(stays):
     parts = split(visits([(start, start + length) for start, length in stays]), 40, "it has")
-    assert [sample.grey.item() for sample in parts.learn + parts.held] == list(range(100))
-    assert all(part.faces >= 7 for part in parts.parts())
-    assert parts.by_people == (not counted(parts.learn) & counted(parts.held))
+    assert [sample.grey.item() for sample in parts.training + parts.held_out] == list(range(100))
+    assert all(part.faces >= 7 for part in parts.sizes())
+    assert parts.by_people == (not counted(parts.training) & counted(parts.held_out))
 
 
 def test_someone_in_view_across_the_cut_counts_on_one_side():
     parts = split(visits([(0, 40), (30, 70), (55, 100)]), 40, "it has")
-    assert (counted(parts.learn), counted(parts.held)) == ({0, 1}, {2})
+    assert (counted(parts.training), counted(parts.held_out)) == ({0, 1}, {2})
 
 
-def test_pasted_faces_cover_the_frame_and_its_sizes(samples):
-    pasted = list(scatter(samples, 40, 30, np.random.default_rng(0)))
-    coverage = cover([corrfd.Detector(min_face=30)], pasted, 40, quiet)
-    assert len({tuple(ninth) for ninth in (coverage.places[:, :2] * 3).astype(int)}) == 9
-    assert 30 <= coverage.places[:, 2].min() < 33
-    assert coverage.places[:, 2].max() > 100
-    assert coverage.found.mean() > 0.9
-
-
-@pytest.mark.parametrize("blind", [lambda x, y, w, h: x < 160 and y < 90, lambda x, y, w, h: h > 80])
-def test_a_blind_spot_is_noticed(blind, samples):
-    class Blind(corrfd.Detector):
-        def detect(self, image):
-            return [face for face in super().detect(image) if not blind(*face.box)]
-
-    detectors = [corrfd.Detector(min_face=30), corrfd.Detector(min_face=30), Blind(min_face=30)]
-    coverage = cover(detectors, scatter(samples, 40, 30, np.random.default_rng(0)), 40, quiet)
-    assert coverage.keeps_up(1)
-    assert not coverage.keeps_up(2)
-    # Finds elsewhere do not make up for it.
-    found = coverage.found.copy()
-    found[0, np.flatnonzero(found[2])[: found[0].sum() - found[2].sum()]] = False
-    assert not replace(coverage, found=found).keeps_up(2)
-
-
-def test_solved_filters_raise_fewer_false_peaks_and_repeat_with_the_seed(samples):
+def test_solved_filters_forget_a_face_that_is_not_labelled_and_repeat_with_the_seed(samples):
     general = load_model("faces")
-    first, second = (
-        FilterSolver(general.bank, samples[:-1], 30, np.random.default_rng(1), quiet).solve(3, 3, quiet)
-        for _ in range(2)
-    )
-    assert np.array_equal(first.filters, second.filters)
-    before, after = (
-        corrfd.Detector(replace(general, bank=bank), 30).trace(samples[-1].grey).peaks
-        for bank in (general.bank, first)
-    )
-    assert len(after) < len(before) / 2
-    assert (iou(samples[-1].boxes, [p.box for p in after if not p.rejected_by]).max(axis=1) > 0.5).all()
+    one_face = [
+        LabelledFrame(frame.grey, *(column[:1] for column in frame[1:])) for frame in samples[:-1]
+    ] * 4
+    first, second = (adapt(general, one_face, 30, np.random.default_rng(1), quiet) for _ in range(2))
+    assert np.array_equal(first.bank.filters, second.bank.filters)
 
+    def margin(model):
+        """How much higher the labelled face's peak is than the other's, in an unseen frame."""
+        peaks = corrfd.Detector(model, 30, verify=False).trace(samples[-1].grey).peaks
+        labelled, other = (
+            [peak.value + 100 for peak in peaks] * (iou(samples[-1].boxes, [p.box for p in peaks]) > 0.3)
+        ).max(axis=1)
+        return labelled - other
 
-figures = st.builds(Figures, st.integers(0, 30), st.integers(0, 30), st.floats(1, 10))
-
-
-@given(st.lists(st.tuples(figures, st.booleans()), min_size=2, max_size=4))
-def test_the_choice_is_never_worse_and_never_blind(models):
-    measured, covers = map(list, zip(*models, strict=True))
-    if n := choose(measured, covers):
-        assert covers[n]
-        assert measured[n].errors <= measured[0].errors
-        assert measured[n].errors < measured[0].errors or measured[n].milliseconds < measured[0].milliseconds
-
-
-@pytest.mark.parametrize(
-    ("quick", "slow", "chosen"), [(20, 18, 1), (20, 8, 2), (21, 18, 0), (21, 15, 2), (10, 8, 1)]
-)
-def test_a_slower_model_needs_clearly_fewer_errors(quick, slow, chosen):
-    assert choose([Figures(20, 0, 4), Figures(quick, 0, 2), Figures(slow, 0, 4)], [True] * 3) == chosen
+    assert margin(first) > max(margin(general), 0) + 0.3
 
 
 def test_scenery_is_what_never_moves(samples):
@@ -143,7 +100,7 @@ def test_a_long_video_is_sampled_where_its_faces_are(samples, monkeypatch):
 
     monkeypatch.setattr(sampling, "_MOST_FRAMES", 50)
     source = MostlyEmpty("long")
-    found = tracked_samples(source, Settings(min_face=30), quiet)
+    found = tracked_frames(source, Settings(min_face=30), quiet)
     assert len(found) == 50
     assert source.reads < 600
     assert sum((~sample.unsure).sum() for sample in found) > 80

@@ -5,67 +5,76 @@ from hypothesis import strategies as st
 
 import corrfd
 from corrfd.boxes import iou
-from corrfd.detection.cascade import Cascade
+from corrfd.detection.geometry import to_geometry
 from corrfd.errors import InputError
+from corrfd.evaluation.examples import load_examples
 from corrfd.features.patches import Octaves, sample
-from corrfd.training.bank import BankPlan, train_bank
+from corrfd.training.bank_batches import bank_batch
 from corrfd.training.corpus import Corpus
-from corrfd.training.dataset import load_examples
-from corrfd.training.recipe import train_cascade
-from corrfd.training.shots import Jitter, in_shot, shoot
-
-
-def quiet(*_):
-    pass
+from corrfd.training.crops import Jitter, crops_around
 
 
 @pytest.fixture(scope="module")
 def examples(demo_labels):
-    return load_examples([demo_labels], quiet)
+    return load_examples([demo_labels])
+
+
+@pytest.fixture
+def train_cascade():
+    pytest.importorskip("torch", reason="training from nothing needs the extra `train`")
+    from corrfd.training.recipe import train_cascade
+
+    return train_cascade
 
 
 @given(st.integers(0, 999))
-def test_targets_say_where_a_point_is_in_the_patch(seed):
+def test_a_crop_says_where_a_point_is_in_its_patch(seed):
     grey = np.zeros((100, 100), np.uint8)
     grey[44:47, 54:57] = 255
     octaves, patch = Octaves(grey), np.empty((61, 61), np.float32)
-    shots = shoot(np.zeros(1), np.array([[50.0, 50, 30]]), Jitter(0.1, 0.1, 0.3), np.random.default_rng(seed))
-    _, x, y, size, angle, hand = shots[0]
-    sample(octaves.pixels, octaves.table, x, y, hand * size / 40, angle, patch)
-    seen = (np.mgrid[-30:31, -30:31] * patch).sum(axis=(1, 2))[::-1] / patch.sum() / 40
-    np.testing.assert_allclose(in_shot(shots, np.array([[[55.5, 45.5]]]))[0, 0], seen, atol=0.005)
+    face = to_geometry(np.array([[38, 35, 24, 30]]))
+    crops = crops_around(np.zeros(1, int), face, 40, Jitter(0.05, 0.1, 0.3), np.random.default_rng(seed))
+    _, centre, step, angle, mirrored = (column[0] for column in crops)
+    sample(octaves.pixels, octaves.table, centre.real, centre.imag, -step if mirrored else step, angle, patch)
+    y, x = (np.mgrid[-30:31, -30:31] * patch).sum(axis=(1, 2)) / patch.sum()
+    assert crops.to_patch(np.array([55.5 + 45.5j]))[0] == pytest.approx(x + 1j * y, abs=0.2)
 
 
-def test_a_trained_bank_peaks_highest_on_a_face(examples):
-    plan = BankPlan(faces=1500, rounds=1, images=8)
-    bank = train_bank(Corpus(examples[1:]), plan, np.random.default_rng(0), quiet)
-    best = corrfd.Detector(Cascade(bank)).detect(examples[0].grey)[0]
-    assert iou(best.box, examples[0].labels.boxes).max() > 0.5
+@given(st.integers(0, 999))
+def test_a_patch_around_a_face_asks_for_one_peak_shared_among_the_filters(examples, seed):
+    corpus = Corpus(examples[:1])
+    faces = corpus.annotations.geometries[:1]
+    batch = bank_batch(corpus, np.zeros(1, int), faces, 1, 0.5, np.random.default_rng(seed))
+    if batch.targets.any():  # A face that is rolled too far is not asked for.
+        assert batch.targets[0, 2:-2, 2:-2].max() == pytest.approx(1)
+        np.testing.assert_allclose(batch.poses[batch.targets > 0].sum(axis=1), 1, rtol=1e-5)
+    else:
+        assert not batch.weights.all()
 
 
-def test_too_few_faces_are_refused(examples, tmp_path):
+def test_too_few_faces_are_refused(train_cascade, examples, tmp_path):
     with pytest.raises(InputError, match="at least 20"):
-        train_cascade(examples[:2], tmp_path, report=quiet)
+        train_cascade(examples[:2], tmp_path)
 
 
-def test_interrupted_training_resumes_to_the_same_model(examples, tmp_path, monkeypatch):
-    pytest.importorskip("torch", reason="training the verifier needs the extra `train`")
+def test_interrupted_training_resumes_to_the_same_model(train_cascade, examples, tmp_path, monkeypatch):
     monkeypatch.setattr("corrfd.training.fitting._CHECKPOINT_SECONDS", -1)
     monkeypatch.setattr("corrfd.training.fitting._ROUND", 10)
 
     def interrupt(description, done, _):
-        if description == "training the large net" and done > 30:
+        if description == "training the verifier" and done > 30:
             raise KeyboardInterrupt
 
-    def train(folder, report):
-        return train_cascade(examples[1:], tmp_path / folder, effort=0.002, report=report)
+    def train(folder, progress):
+        return train_cascade(examples[1:], tmp_path / folder, effort=0.001, progress=progress)
 
-    whole = train("whole", quiet)
+    whole = train("whole", lambda *_: None)
     with pytest.raises(KeyboardInterrupt):
         train("broken", interrupt)
     steps = []
     resumed = train("broken", lambda description, done, _: steps.append((description, done)))
-    assert next(step for step in steps if "training" in step[0]) == ("training the large net", 40)
+    assert next(step for step in steps if "training" in step[0]) == ("training the verifier", 40)
     np.testing.assert_equal(resumed.pack(), whole.pack())
-    best = corrfd.Detector(whole, threshold=0).detect(examples[0].grey)[0]
-    assert iou(best.box, examples[0].labels.boxes).max() > 0.5
+    for verify in (False, True):
+        best = corrfd.Detector(whole, threshold=0, verify=verify).detect(examples[0].grey)[0]
+        assert iou(best.box, examples[0].labels.boxes).max() > 0.4

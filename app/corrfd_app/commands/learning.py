@@ -77,7 +77,7 @@ class LearnCommands:
         def train(progress: ProgressCallback) -> tuple[str, bool]:
             from corrfd.training.camera import train_for_camera
 
-            result = train_for_camera(spec, path, settings, report=progress, overwrite=replaces)
+            result = train_for_camera(spec, path, settings, progress=progress, overwrite=replaces)
             return str(result), result.improved
 
         if (job := run_job(self._window, "Training", train)) and job.result:

@@ -6,8 +6,9 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import psr
-from corrfd.detection.geometry import non_maximum_suppression, to_geometry
+from corrfd.detection.geometry import to_geometry
 from corrfd.detection.results import Face, Level, Peak, Trace
+from corrfd.detection.suppression import non_maximum_suppression
 from corrfd.papers.alignment import Alignment
 from corrfd.papers.popovici.cascade import PROPOSAL_STAGES
 from corrfd.papers.popovici.window import (

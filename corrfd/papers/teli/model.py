@@ -9,10 +9,11 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.correlation.peaks import peak_psr
-from corrfd.detection.geometry import non_maximum_suppression, to_geometry
+from corrfd.detection.geometry import to_geometry
 from corrfd.detection.model import SearchOptions
 from corrfd.detection.results import DUPLICATE, Face, Level, Peak, Search, Trace
 from corrfd.detection.stopwatch import Stopwatch
+from corrfd.detection.suppression import non_maximum_suppression
 from corrfd.errors import InputError
 from corrfd.papers.alignment import face_at
 from corrfd.papers.teli.bank import EYE_DISTANCES, POSES, GreyFilter

@@ -1,4 +1,4 @@
-"""Samples from a user's labels: COCO for stills, MOTChallenge for a video."""
+"""Reads frames with a user's labels: COCO for stills, MOTChallenge for a video."""
 
 import os
 from pathlib import Path
@@ -7,27 +7,30 @@ import numpy as np
 
 from corrfd.boxes import iou
 from corrfd.detection.detector import Detector
-from corrfd.detection.geometry import to_boxes, to_geometry
+from corrfd.detection.geometry import SHAPE, SIZE, X, Y, to_boxes, to_geometry
 from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.labels import read_mot
 from corrfd.labels.sets import label_sets, labels_within, read_labels
 from corrfd.progress import ProgressCallback
 from corrfd.sources import SeekableSource, read_image
-from corrfd.training.camera.samples import Sample, frames_of, frames_to_keep, spread
+from corrfd.training.camera.frames import LabelledFrame, frames_of, frames_to_keep, spread
 
-_NEAR, _ALIKE = 0.2, 0.6  # IoU of a label with a detection: on the same head, and drawn the same way
-_FEWEST_ON_FACES = 0.15
+_NEAR = 0.2  # A label and a detection that overlap this much are on the same head.
+_ALIKE = 0.6  # If they overlap this much, they are also drawn the same way.
+_FEWEST_ON_FACES = 0.15  # Labels are refused unless the model sees a face in this share of them.
 
 
 def is_coco(source: str | os.PathLike[str]) -> bool:
+    """True if a path is a COCO file, or a folder that holds one."""
     path = Path(source)
     if os.path.isdir(path):
         return bool(labels_within(path))
     return path.suffix.lower() == ".json"
 
 
-def coco_samples(path: Path, min_face: float, report: ProgressCallback) -> list[Sample]:
+def coco_frames(path: Path, min_face: float, progress: ProgressCallback) -> list[LabelledFrame]:
+    """An evenly spaced choice of the images of some COCO labels."""
     images = [image for file in label_sets(path) for image in read_labels(file)]
     pixels = np.mean([image.width * image.height for image in images] or 0)
     useful = [(~image.crowd & (image.boxes[:, 3] >= min_face)).any() for image in images]
@@ -35,7 +38,7 @@ def coco_samples(path: Path, min_face: float, report: ProgressCallback) -> list[
 
     samples, people = [], dict[str, int]()
     for done, image in enumerate(images[n] for n in chosen):
-        report("reading images", done, len(chosen))
+        progress("reading images", done, len(chosen))
         grey = to_grey(read_image(image.path))
         if grey.shape != (image.height, image.width):
             raise InputError(
@@ -43,13 +46,13 @@ def coco_samples(path: Path, min_face: float, report: ProgressCallback) -> list[
                 f" but its labels are for {image.width}×{image.height}"
             )
         person = people.setdefault(str(image.info["person"]), len(people)) if "person" in image.info else -1
-        samples.append(Sample(grey, image.boxes, image.crowd, np.full(len(image.boxes), person)))
+        samples.append(LabelledFrame(grey, image.boxes, image.crowd, np.full(len(image.boxes), person)))
     return samples
 
 
-def mot_samples(
-    source: SeekableSource, path: str | os.PathLike[str], min_face: float, report: ProgressCallback
-) -> list[Sample]:
+def mot_frames(
+    source: SeekableSource, path: str | os.PathLike[str], min_face: float, progress: ProgressCallback
+) -> list[LabelledFrame]:
     """Only frames that have a row are used, so a file may label just some of the video."""
     labels = read_mot(path)
     frames = np.unique(labels.frames)
@@ -61,7 +64,7 @@ def mot_samples(
     chosen = frames[_pick(useful, frames_of(source, min_face))]
     samples = []
     for done, index in enumerate(chosen.tolist()):
-        report("reading frames", done, len(chosen))
+        progress("reading frames", done, len(chosen))
         try:
             frame = source.read_or_report(index)
         except IndexError:
@@ -70,7 +73,7 @@ def mot_samples(
             continue
         rows = slice(*np.searchsorted(labels.frames, (index, index + 1)))
         samples.append(
-            Sample(to_grey(frame.image), labels.boxes[rows], labels.ignored[rows], labels.ids[rows])
+            LabelledFrame(to_grey(frame.image), labels.boxes[rows], labels.ignored[rows], labels.ids[rows])
         )
     return samples
 
@@ -83,8 +86,8 @@ def _pick(useful: np.ndarray, room: int) -> list[int]:
 
 
 def on_faces(
-    samples: list[Sample], detector: Detector, name: str, report: ProgressCallback
-) -> tuple[list[Sample], bool]:
+    samples: list[LabelledFrame], detector: Detector, name: str, progress: ProgressCallback
+) -> tuple[list[LabelledFrame], bool]:
     """The samples with boxes from forehead to chin, and whether they had to be redrawn for that.
 
     Boxes that are drawn another way, such as around the whole head, all get the same correction.
@@ -92,7 +95,7 @@ def on_faces(
     pairs, overlaps = [], []
     chosen = spread(len(samples), 40)
     for done, sample in enumerate(samples[n] for n in chosen):
-        report("checking the labels", done, len(chosen))
+        progress("checking the labels", done, len(chosen))
         found = [face.box for face in detector.search(sample.grey, threshold=0.05).faces]
         for box in sample.boxes[~sample.unsure & (sample.boxes[:, 3] >= detector.min_face)]:
             row = iou(box, found)[0]
@@ -110,13 +113,13 @@ def on_faces(
 
     drawn, seen = np.array(pairs).transpose(1, 0, 2)
     change = seen - drawn
-    change[:, :3] /= drawn[:, 2:3]
-    usual = np.median(change, axis=0)
+    change[:, [X, Y, SIZE]] /= drawn[:, [SIZE]]
+    median = np.median(change, axis=0)
 
-    def redrawn(sample: Sample) -> Sample:
-        places = to_geometry(np.maximum(sample.boxes, (-np.inf, -np.inf, 0.1, 0.1)))
-        places[:, :3] += usual[:3] * places[:, 2:3]
-        places[:, 3] += usual[3]
-        return sample._replace(boxes=to_boxes(places))
+    def redrawn(sample: LabelledFrame) -> LabelledFrame:
+        geometries = to_geometry(np.maximum(sample.boxes, (-np.inf, -np.inf, 0.1, 0.1)))
+        geometries[:, [X, Y, SIZE]] += median[[X, Y, SIZE]] * geometries[:, [SIZE]]
+        geometries[:, SHAPE] += median[SHAPE]
+        return sample._replace(boxes=to_boxes(geometries))
 
     return list(map(redrawn, samples)), True

@@ -1,65 +1,80 @@
-"""What training for a camera measured, and how it is told."""
+"""What training for a camera measured, and its report."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from corrfd.settings import Settings
+from corrfd.training.camera.frames import PartSize
 from corrfd.training.camera.measure import Figures
-from corrfd.training.camera.samples import Part
 
 
 @dataclass(frozen=True)
 class CameraResult:
-    """`str()` gives the report."""
+    """What `train_for_camera` did, which has an example. `str()` gives the report.
+
+    Attributes
+    ----------
+    output : pathlib.Path
+    settings : Settings
+    learned_from, measured_on : PartSize
+        How many frames, faces and people each part has.
+    before, after : Figures
+        The errors of the model that training started from, and of the adapted one, on the held-out frames.
+    labelled : bool
+        False if the model's own tracks served as labels.
+    redrawn : bool
+        True if the labels' boxes were converted to forehead-to-chin.
+    """
 
     output: Path
-    improved: bool
-    """If not, `output` holds the model that training started from, unchanged."""
     settings: Settings
-    learned_from: Part
-    measured_on: Part
+    learned_from: PartSize
+    measured_on: PartSize
     before: Figures
     after: Figures
-    """Of the model that was written or, if none was a gain, of the try with the fewest errors."""
-    pasted: tuple[int, int, int]
-    """Held-out faces pasted all over the frame: those found before, those found after, and all."""
     labelled: bool
-    notes: tuple[str, ...] = ()
+    redrawn: bool
+
+    @property
+    def improved(self) -> bool:
+        """True if the adapted model was written: it makes fewer errors, or as many with a better bank."""
+        return (self.after.errors, self.after.bank_errors) < (self.before.errors, self.before.bank_errors)
 
     def __str__(self) -> str:
+        rows = {"Before": self.before, "After" if self.improved else "Try": self.after}
         lines = [
-            self._verdict(),
+            self._headline(),
             "",
             f"Trained on {self._describe(self.learned_from, '')}.",
             f"Measured on {self._describe(self.measured_on, 'other ')},",
             f"with min_face {self.settings.min_face:g} and threshold {self.settings.threshold:g}.",
             "",
-            "          Misses  False alarms  ms a frame  Pasted faces found",
-            self._row("Before", self.before, self.pasted[0]),
-            self._row("After" if self.improved else "Best try", self.after, self.pasted[1]),
+            "        Misses  False alarms  Errors of the bank alone  Errors at the best threshold",
+            *(
+                f"{name:6}{own.misses:8}{own.false_alarms:14}{own.bank_errors:26}"
+                f"{f'{own.fewest_errors} at {own.best_threshold:.3f}':>30}"
+                for name, own in rows.items()
+            ),
             "",
-            "Pasted faces are the measured ones, put all over the frame at all sizes.",
-            *self.notes,
         ]
+        if self.redrawn:
+            lines.append("The boxes were redrawn from forehead to chin, as the model gives them.")
         if not (self.labelled and self.measured_on.people):
             lines.append("The same people may be in both parts, so it could do less well on others.")
         if not self.labelled:
             lines.append("Without labels, errors are counted against the model's own confident tracks.")
-        return "\n".join(lines)
+        return "\n".join(lines).rstrip()
 
-    def _verdict(self) -> str:
+    def _headline(self) -> str:
+        before, after = self.before, self.after
         if not self.improved:
             return f"No gain. {self.output} holds the model '{self.settings.model}', unchanged."
-        before, after = self.before.errors, self.after.errors
-        errors = f"errors fell from {before} to {after}" if after < before else "no more errors"
-        share = self.after.milliseconds / max(self.before.milliseconds, 1e-9)
-        return f"Wrote {self.output}: {errors}, in {share:.0%} of the time."
+        bank = f"the bank's own errors fell from {before.bank_errors} to {after.bank_errors}"
+        if after.errors < before.errors:
+            return f"Wrote {self.output}: errors fell from {before.errors} to {after.errors}."
+        return f"Wrote {self.output}: {bank}."
 
-    def _describe(self, part: Part, other: str) -> str:
+    def _describe(self, part: PartSize, other: str) -> str:
         one, many = ("person", "people") if self.labelled else ("track", "tracks")
         whose = f" of {part.people} {other}{one if part.people == 1 else many}" if part.people else ""
         return f"{part.faces} faces{whose} in {part.frames} {other}frame{'s' * (part.frames != 1)}"
-
-    def _row(self, name: str, figures: Figures, found: int) -> str:
-        pasted = f"{found} of {self.pasted[2]}"
-        return f"{name:8}{figures.misses:8}{figures.false_alarms:14}{figures.milliseconds:12.1f}{pasted:>20}"

@@ -1,4 +1,4 @@
-"""Samples from a video without labels: confident tracks are faces, and what never moves is background."""
+"""Labels a video by the model itself: confident tracks are faces, and what never moves is background."""
 
 import math
 from collections import defaultdict
@@ -16,16 +16,16 @@ from corrfd.progress import ProgressCallback
 from corrfd.settings import SMALLEST_FACE, Settings
 from corrfd.sources import Frame, SeekableSource
 from corrfd.tracking.face_tracker import FaceTracker
-from corrfd.training.camera.samples import Sample, frames_of, spread
+from corrfd.training.camera.frames import LabelledFrame, frames_of, spread
 
-_SURE, _DOUBTFUL = 0.9, 0.05  # scores
-_SIGHTINGS = 5  # sure ones that make a track confident
-_GAP = 12  # a confident track is believed across this many frames between two sure sightings
-_KEEP_EVERY = 3  # frames, unless the video is so short that more fit
-_CLIP = 30  # frames
-_GLANCE = 0.5  # seconds between looks, while waiting for someone to come
-_STILL = 0.97  # the correlation with the background that a thing keeps, and a living face does not
-_PATIENCE = 5  # seconds; for less, someone may hold that still
+_SURE, _DOUBTFUL = 0.9, 0.05  # A detection is sure from the first score, and worth a doubt from the second.
+_SIGHTINGS = 5  # This many sure detections make a track confident.
+_GAP = 12  # A confident track is believed across this many frames between two sure detections.
+_KEEP_EVERY = 3  # One frame in this many is kept, unless the video is so short that more fit.
+_CLIP = 30  # A long video is followed in clips of this many frames.
+_GLANCE = 0.5  # While nobody is in view, a frame is searched every this many seconds.
+_STILL = 0.97  # A thing keeps this correlation with its own past, and a living face does not.
+_PATIENCE = 5  # Someone may hold that still for up to this many seconds.
 
 
 class _Seen(NamedTuple):
@@ -36,7 +36,10 @@ class _Seen(NamedTuple):
     tracks: dict[int, Box]
 
 
-def tracked_samples(source: SeekableSource, settings: Settings, report: ProgressCallback) -> list[Sample]:
+def tracked_frames(
+    source: SeekableSource, settings: Settings, progress: ProgressCallback
+) -> list[LabelledFrame]:
+    """Frames whose faces are the confident tracks. Other detections are unsure, unless they never move."""
     # Searching from a smaller size finds more, and keeps the labels from favouring the model's own pyramid.
     teacher = Settings(settings.model, max(settings.min_face * 0.9, SMALLEST_FACE))
     detector = Detector.from_settings(teacher)
@@ -45,7 +48,7 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Progress
     every = min(math.ceil(total / room), _KEEP_EVERY)
     kept, people = [], 0
     sure = defaultdict(list)
-    for _, clip in groupby(_clips(source, total, room * every, detector, report), key=lambda pair: pair[0]):
+    for _, clip in groupby(_clips(source, total, room * every, detector, progress), key=lambda pair: pair[0]):
         tracker, first = FaceTracker.from_settings(teacher, detector=detector), people
         for n, (_, frame) in enumerate(clip):
             grey = to_grey(frame.image)
@@ -69,7 +72,7 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Progress
     scenery = Scenery([seen.grey for seen in kept] if long_enough else [])
     samples = []
     for done, (index, grey, tracks) in enumerate(kept):
-        report("telling faces from background", done, len(kept))
+        progress("telling faces from background", done, len(kept))
         faces = {person: box for person, box in tracks.items() if believed(person, index)}
         doubts = [box for person, box in tracks.items() if person not in faces and sure[person]]
         for face in detector.search(grey, threshold=_DOUBTFUL).faces:
@@ -78,12 +81,12 @@ def tracked_samples(source: SeekableSource, settings: Settings, report: Progress
                 doubts.append(face.box)
         boxes = np.array([*faces.values(), *doubts]).reshape(-1, 4)
         ids = np.array([*faces, *[-1] * len(doubts)], int)
-        samples.append(Sample(grey, boxes, ids < 0, ids))
+        samples.append(LabelledFrame(grey, boxes, ids < 0, ids))
     return samples
 
 
 def _clips(
-    source: SeekableSource, total: int, room: int, detector: Detector, report: ProgressCallback
+    source: SeekableSource, total: int, room: int, detector: Detector, progress: ProgressCallback
 ) -> Iterator[tuple[int, Frame]]:
     """Up to `room` of the `total` frames, each with the number of its clip. A short video is one clip.
 
@@ -93,7 +96,7 @@ def _clips(
     for span in range(spans):
         index, end, left = total * span // spans, total * (span + 1) // spans, length
         while index < end and left:
-            report("following faces", index, total)
+            progress("following faces", index, total)
             if (frame := source.read_or_report(index)) is None:
                 index += 1
                 continue

@@ -24,6 +24,14 @@ def test_the_cache_is_used_until_a_called_kernel_changes(answer, tmp_path):
     assert answer() == ["22", "0"]
 
 
+@pytest.mark.parametrize(("imports", "value"), [("from sizes import N", "N"), ("import sizes", "sizes.N")])
+def test_the_cache_is_dropped_when_a_constant_of_another_module_changes(answer, tmp_path, imports, value):
+    (tmp_path / "inner.py").write_text(KERNEL.format(imports, "inner", value))
+    for constant in ("3", "44"):
+        (tmp_path / "sizes.py").write_text(f"N = {constant}")
+        assert [answer(), answer()] == [[constant, "0"], [constant, "1"]]
+
+
 def test_a_corrupt_cache_is_replaced(answer, tmp_path):
     answer()
     for file in tmp_path.glob("__pycache__/*.nb?"):

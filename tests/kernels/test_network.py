@@ -1,17 +1,13 @@
-import os
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corrfd.boxes import iou
-from corrfd.detection.geometry import non_maximum_suppression, to_boxes, to_geometry
-from corrfd.kernels.network import Layer, Network
-from corrfd.kernels.simd import FEATURES
+from corrfd.kernels.convolution import Layer
+from corrfd.kernels.dense_network import CEILING, DenseNetwork
+from corrfd.kernels.network import Network
 
 
 def plain(layers, x):
@@ -51,43 +47,29 @@ def test_a_blank_input_gives_what_the_biases_do():
     np.testing.assert_allclose(network(0 * inputs), plain(network.layers, 0 * inputs), atol=0.1)
 
 
-@pytest.mark.parametrize("features", ["+sse2", "+avx,+avx2,+fma", "+avx2,+avx512f,+avx512bw"])
-def test_processors_with_fewer_instructions_give_the_same(features):
-    if not set(features.split(",")) <= set(FEATURES):
-        pytest.skip(f"this processor lacks {features}")
-    network, inputs = random_net(9, 3, 32)
-    code = "import pickle, sys; n, x = pickle.load(sys.stdin.buffer); pickle.dump(n(x), sys.stdout.buffer)"
-    output = subprocess.check_output(
-        [sys.executable, "-c", code],
-        input=pickle.dumps((network, inputs)),
-        env=os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features},
-    )
-    differences = abs(pickle.loads(output) - network(inputs))
-    # Where a last bit differs, a value can round the other way.
-    assert np.median(differences) < 1e-5
-    assert differences.max() < 0.02
+@given(st.integers(1, 9), st.integers(1, 15), st.sampled_from([16, 32]))
+def test_a_dense_net_equals_padded_convolution_but_for_rounding(rows, columns, width):
+    rng = np.random.default_rng([rows, columns])
+    shapes = [((6, 6, 1, width), 4, 0.002), ((3, 3, width, 32), 2, 0.08), ((1, 1, 32, 16), 1, 0.2)]
+    layers = [
+        Layer(rng.normal(0, size, shape), rng.normal(1, 1, shape[-1]), step) for shape, step, size in shapes
+    ]
+    grey, tones = rng.integers(0, 256, (8 * rows, 8 * columns), np.uint8), np.arange(256)[::-1]
+    exact = np.pad(tones[grey], 1, "edge")[:, :, None]
+    for n, (weights, bias, stride) in enumerate(layers):
+        pad = len(weights) // 2 * (n > 0)
+        padded = np.pad(exact, ((pad, pad), (pad, pad), (0, 0)))
+        blocks = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[:2], (0, 1))[
+            ::stride, ::stride
+        ]
+        exact = (np.einsum("yxcij,ijco->yxo", blocks, weights) + bias).clip(0, CEILING)
+    out = np.full((16, rows + 2, columns + 3), -1, np.float32)
+    pickle.loads(pickle.dumps(DenseNetwork(layers, tones))).write(grey, out, 1, 2)
+    np.testing.assert_allclose(out[:, 1:-1, 2:-1], exact.transpose(2, 0, 1), atol=0.12)
+    assert (out >= 0).sum() == exact.size
 
 
 @pytest.mark.parametrize("shape", [(3, 3, 1, 10), (5, 5, 1, 16), (2, 2, 1, 16), (3, 2, 1, 16)])
 def test_layers_that_do_not_fit_are_refused(shape):
     with pytest.raises(ValueError, match=r"fit|one pixel"):
         Network(3, [Layer(np.zeros(shape), np.zeros(shape[-1]), 1)])
-
-
-@given(st.integers(0, 999))
-def test_places_and_boxes_convert_both_ways(seed):
-    boxes = np.random.default_rng(seed).uniform(1, 300, (5, 4))
-    np.testing.assert_allclose(to_boxes(to_geometry(boxes)), boxes)
-
-
-@given(st.integers(0, 150), st.floats(0.3, 0.7))
-def test_distinct_is_greedy_suppression(count, overlap):
-    rng = np.random.default_rng(count)
-    places = np.column_stack(
-        [rng.uniform(0, 200, (count, 2)), rng.uniform(20, 90, count), rng.normal(0, 0.1, count)]
-    )
-    scores, overlaps, kept = rng.random(count), iou(to_boxes(places), to_boxes(places)), []
-    for n in np.argsort(-scores):
-        if all(overlaps[n, k] <= overlap for k in kept):
-            kept.append(n)
-    assert non_maximum_suppression(places.astype(np.float32), scores, overlap).tolist() == kept

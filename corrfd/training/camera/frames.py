@@ -12,14 +12,15 @@ from corrfd.labels import LabelledImage
 from corrfd.labels.coco import KEYPOINTS
 from corrfd.settings import Settings
 from corrfd.sources import Source
-from corrfd.training.corpus import Example, Trust
 
 FEWEST_FACES = 30
 _PIXELS, _MOST_FRAMES, _FEWEST_FRAMES = 150_000_000, 300, 48
 _HELD_OUT = 1 / 3
 
 
-class Sample(NamedTuple):
+class LabelledFrame(NamedTuple):
+    """A grey frame, and the (N, 4) boxes of its faces."""
+
     grey: np.ndarray
     boxes: np.ndarray
     unsure: np.ndarray
@@ -27,16 +28,16 @@ class Sample(NamedTuple):
     people: np.ndarray
     """An identity for each box, or -1."""
 
-    def example(self) -> Example:
+    def labels(self) -> LabelledImage:
+        """The boxes in the form that evaluation scores against."""
         count = len(self.boxes)
         height, width = self.grey.shape
         points = np.full((count, KEYPOINTS, 2), np.nan)
-        labels = LabelledImage(Path(), width, height, self.boxes, self.unsure, points, [{}] * count, {})
-        return Example(labels, self.grey, Trust())
+        return LabelledImage(Path(), width, height, self.boxes, self.unsure, points, [{}] * count, {})
 
 
 @dataclass(frozen=True)
-class Part:
+class PartSize:
     """How much there is on one side of the split."""
 
     frames: int
@@ -47,14 +48,17 @@ class Part:
 
 @dataclass(frozen=True)
 class Split:
-    learn: list[Sample]
-    held: list[Sample]
+    """The frames to train on and those to measure on. With `by_people`, nobody counts in both."""
+
+    training: list[LabelledFrame]
+    held_out: list[LabelledFrame]
     by_people: bool
 
-    def parts(self) -> tuple[Part, Part]:
+    def sizes(self) -> tuple[PartSize, PartSize]:
+        """How much there is in each of the two parts."""
         learn, held = (
-            Part(len(side), len(people := _people(side)), len(set(people.tolist())) * self.by_people)
-            for side in (self.learn, self.held)
+            PartSize(len(side), len(people := _people(side)), len(set(people.tolist())) * self.by_people)
+            for side in (self.training, self.held_out)
         )
         return learn, held
 
@@ -75,7 +79,7 @@ def spread(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, min(count, total)).round().astype(int).tolist()
 
 
-def split(samples: Sequence[Sample], min_face: float, what: str) -> Split:
+def split(samples: Sequence[LabelledFrame], min_face: float, what: str) -> Split:
     """Hold out the last third of the faces. `what` begins the sentence that says that there are too few.
 
     Someone who is in view across the cut counts on one side only, unless that leaves too few on the other.
@@ -96,15 +100,15 @@ def split(samples: Sequence[Sample], min_face: float, what: str) -> Split:
     shared = np.intersect1d(before, after)
     stays = np.array([(before == person).sum() >= (after == person).sum() for person in shared], bool)
     apart = Split(_without(learn, shared[~stays]), _without(held, shared[stays]), by_people=True)
-    sizes = zip(apart.parts(), (before, after), strict=True)
+    sizes = zip(apart.sizes(), (before, after), strict=True)
     if -1 not in (*before, *after) and all(part.faces >= max(len(was) / 4, fewest) for part, was in sizes):
         return apart
     return Split(learn, held, by_people=False)
 
 
-def _people(samples: Sequence[Sample]) -> np.ndarray:
+def _people(samples: Sequence[LabelledFrame]) -> np.ndarray:
     return np.concatenate([np.zeros(0, int), *(sample.people[~sample.unsure] for sample in samples)])
 
 
-def _without(samples: Sequence[Sample], people: np.ndarray) -> list[Sample]:
+def _without(samples: Sequence[LabelledFrame], people: np.ndarray) -> list[LabelledFrame]:
     return [sample._replace(unsure=sample.unsure | np.isin(sample.people, people)) for sample in samples]
