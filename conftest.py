@@ -1,6 +1,7 @@
 """Rules for the whole test run: the tests in tests/, and the examples in corrfd's docstrings."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -31,12 +32,19 @@ def pytest_ignore_collect(collection_path):
     return None if has_examples else True
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector):
-    report = yield
-    if NO_QT and report.failed and "from PySide6" in report.longreprtext:
-        report.outcome, report.longrepr = "skipped", (str(collector.path), 1, NO_QT)
-    return _fail_if_skipped_in_ci(report)
+def pytest_configure(config):
+    config.pluginmanager.register(SkipWhatImportsQt())
+
+
+class SkipWhatImportsQt:
+    """A plugin, because this file's own hooks are not called for a folder whose conftest.py fails to load."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector):
+        report = yield
+        if NO_QT and report.failed and re.search(r"ImportError: lib\S+: cannot open", report.longreprtext):
+            report.outcome, report.longrepr = "skipped", (str(collector.path), 1, NO_QT)
+        return _fail_if_skipped_in_ci(report)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -63,12 +63,12 @@ check_arm() (
   heading "Linux on Arm, under QEMU"
   root=$cache/arm/debian python=$cache/arm/python
   apt_install qemu-user-static mmdebstrap xvfb
-  if [ ! -e "$root/complete" ]; then
+  packages="python3 libstdc++6 libgomp1 $(qt_packages)"
+  if ! grep -qsxF "$packages" "$root/complete"; then
     as_root rm -rf "$root"
     mkdir -p "$cache/arm"
-    as_root mmdebstrap --quiet --variant=extract --arch=arm64 \
-      --include="python3 libstdc++6 libgomp1 $(qt_packages)" bookworm "$root"
-    as_root touch "$root/complete"
+    as_root mmdebstrap --quiet --variant=extract --arch=arm64 --include="$packages" bookworm "$root"
+    echo "$packages" | as_root tee "$root/complete" >/dev/null
   fi
   install_for aarch64-manylinux_2_36 "$cache/arm/site-packages"
 
@@ -79,9 +79,10 @@ exec qemu-aarch64-static -cpu neoverse-n1 -L "$root" -0 "$python" \\
   -E PYTHONHOME="$root/usr" -E PYTHONPATH="$cache/arm/site-packages" "$root/usr/bin/python3" "\$@"
 END
   chmod +x "$python"
+  export NUMBA_CACHE_DIR=$cache/arm/kernels  # it outlasts a reinstall, which saves minutes
   unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE  # they would describe this machine's processor
   # The modelled webcam is compiled for this machine, and Wayland has a check of its own.
-  usual_tests=(tests/install/test_program.py -k "not webcam and not wayland")
+  usual_tests=(tests/install/test_program.py -k "not (webcam or wayland or whole)")
   run_tests "$python"
 )
 

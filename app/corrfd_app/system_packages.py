@@ -31,6 +31,8 @@ X11_LIBRARIES = {
     "libxcb-util.so.1": "libxcb-util1",
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
     "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libSM.so.6": "libsm6",  # This and the next are for the wheels for Arm.
+    "libICE.so.6": "libice6",
 }
 WAYLAND_LIBRARIES = {
     "libwayland-client.so.0": "libwayland-client0",

@@ -94,14 +94,26 @@ def people(line):
     return sum(face["box"][3] > 60 for face in line["faces"])
 
 
+def excerpt(clip, path):
+    """Copy the first 20 frames of a clip to `path`, and return that."""
+    with av.open(clip) as source, av.open(path, "w") as copy:
+        video = copy.add_stream_from_template(source.streams.video[0])
+        for packet in itertools.islice(source.demux(video=0), 20):
+            packet.stream = video
+            copy.mux(packet)
+    return path
+
+
 def video_frames(path):
     with av.open(path) as container:
         return [(frame.width, frame.height) for frame in container.decode(video=0)]
 
 
-def test_a_video_goes_in_and_comes_out(clip):
-    assert output_lines([*CORRFD, "track", clip, "-o", "out.mp4"]) == []
-    assert video_frames("out.mp4") == video_frames(clip)
+@pytest.mark.parametrize("length", ["excerpt", "whole"])  # the whole clip takes minutes under emulation
+def test_a_video_goes_in_and_comes_out(clip, length):
+    video = clip if length == "whole" else excerpt(clip, "in.mp4")
+    assert output_lines([*CORRFD, "track", video, "-o", "out.mp4"]) == []
+    assert video_frames("out.mp4") == video_frames(video) != []
 
 
 def test_photos_are_named_by_a_wildcard(frames):

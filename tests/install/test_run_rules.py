@@ -48,3 +48,15 @@ def test_a_warning_fails_and_examples_run_in_an_empty_folder(run_tests):
         "corrfd/no_example.py": "raise SystemError",
     }
     assert run_tests(files) == "1 failed, 1 passed"
+
+
+def test_without_qts_libraries_only_its_tests_are_skipped(run_tests, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "broken")
+    files = {
+        "broken/PySide6.py": "raise ImportError('libEGL.so.1: cannot open shared object file')",
+        "tests/app/conftest.py": "import PySide6",
+        "tests/app/test_a.py": "def test_a(): pass",
+        "tests/test_mixed.py": "def test_window(qtbot): pass\ndef test_engine(): pass",
+    }
+    assert run_tests(files) == "1 passed, 2 skipped"
+    assert run_tests({"tests/app/conftest.py": "import misspelt"}) == "1 passed, 1 skipped, 1 error"
