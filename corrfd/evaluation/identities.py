@@ -15,6 +15,7 @@ from corrfd.progress import ProgressCallback, no_progress
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from corrfd.tracking.face_tracker import FaceTracker
+from corrfd.tracking.faces.assignment import assign
 
 MOT_LABELS = ("gt.txt", "gt/gt.txt")
 IDENTITY_OVERLAP = 0.4
@@ -58,6 +59,33 @@ def identity_score(truth: MotLabels, tracks: MotLabels) -> IdentityScore:
         identities=len(identities),
         people=len(np.unique(truth.ids[~truth.ignored])),
     )
+
+
+@dataclass(frozen=True)
+class PeopleScore:
+    """How well identities are kept, on labelled faces alone. A box on an unlabelled face costs nothing."""
+
+    idf1: float
+    recall: float
+    """The share of labelled faces that have a box, under any identity."""
+    mixed: int
+    """The number of identities that have two or more boxes on each of two people."""
+
+
+def people_score(truth: MotLabels, tracks: MotLabels, min_height: float = 40) -> PeopleScore:
+    """Score the labels that are at least `min_height` pixels high, and the boxes that are assigned to them."""
+    scored = ~truth.ignored & (truth.boxes[:, 3] >= min_height)
+    people, person = np.unique(truth.ids, return_inverse=True)
+    identities, identity = np.unique(tracks.ids, return_inverse=True)
+    shared = np.zeros((len(people), len(identities)), np.int64)
+    for frame in np.unique(tracks.frames):
+        labelled, found = (slice(*np.searchsorted(x.frames, (frame, frame + 1))) for x in (truth, tracks))
+        for row, column in assign(1 - iou(truth.boxes[labelled], tracks.boxes[found]), 1 - IDENTITY_OVERLAP):
+            shared[person[labelled][row], identity[found][column]] += scored[labelled][row]
+    right = int(shared[linear_sum_assignment(shared, maximize=True)].sum())
+    wanted, boxed = int(scored.sum()), int(shared.sum())
+    mixed = int(((shared >= 2).sum(axis=0) >= 2).sum())
+    return PeopleScore(2 * right / max(wanted + boxed, 1), boxed / max(wanted, 1), mixed)
 
 
 def mot_labels(path: str | os.PathLike[str]) -> Path | None:
