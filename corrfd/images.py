@@ -19,6 +19,16 @@ def keep_freed_memory() -> None:
     np.empty(16 << 20, np.uint8)
 
 
+def allow_large_images() -> None:
+    """Raise Pillow's size limit to corrfd's, for the formats whose readers apply that limit themselves.
+
+    This affects the whole process too, so the library never calls it.
+    """
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
 def check_size(width: int, height: int, name: str = "the image") -> None:
     """Refuse a picture past the size limit. Readers call this before they decode."""
     if width * height > MAX_PIXELS:

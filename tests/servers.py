@@ -1,6 +1,8 @@
 """Network cameras for tests, on loopback."""
 
 import base64
+import hashlib
+import re
 import shutil
 import signal
 import ssl
@@ -9,11 +11,12 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.request import parse_http_list, parse_keqv_list
 
 import cv2
 import pytest
 
-from media import numbered
+from media import numbered, write_video
 
 USER, PASSWORD = "admin", "hunter2"
 
@@ -35,8 +38,23 @@ def self_signed(path, names):
     return path
 
 
+def serve_hls(camera, folder, **options):
+    """Serve 36 numbered frames in three segments, and return the URL of their playlist."""
+    folder = folder / "hls"
+    folder.mkdir()
+    write_video(
+        folder / "a.m3u8", 36, container_options={"hls_time": "0.48", "hls_list_size": "0", **options}
+    )
+    for path in folder.iterdir():
+        camera.serve(f"/{path.name}", path.read_bytes().replace(f"file:{folder}/".encode(), b""))
+    return camera.url.replace("/live", "/a.m3u8")
+
+
 class HttpCamera(ThreadingHTTPServer):
-    """Serves MJPEG at /live, and `files` by their paths, to those who log in."""
+    """Serves MJPEG at /live, and `files` by their paths, to those who log in.
+
+    A file is its bytes, the URL to redirect to, or a function whose iterable is sent as chunks.
+    """
 
     def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -50,8 +68,14 @@ class HttpCamera(ThreadingHTTPServer):
         self.picture, self.files = numbered, {}
         self.sent = self.requests = 0
         self.up, self.stalled = True, False
+        self.digest = self.ranges = False
+        self.logins = []
         self._thread = threading.Thread(target=self.serve_forever, args=[0.01])
         self._thread.start()
+
+    def serve(self, path, file):
+        self.files[path] = file
+        return self.url.replace("/live", path)
 
     def drop(self):
         self.up = False
@@ -79,14 +103,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         camera = self.server
-        if (
-            self.headers["Authorization"]
-            != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
-        ):
-            return self.begin(401, {"WWW-Authenticate": 'Basic realm="camera"'})
+        if not self.is_logged_in():
+            challenge = 'Digest realm="camera", nonce="1", qop="auth"' if camera.digest else "Basic"
+            return self.begin(401, {"WWW-Authenticate": challenge})
         if self.path in camera.files:
-            self.begin(200, {"Content-Length": len(camera.files[self.path])})
-            return self.wfile.write(camera.files[self.path])
+            return self.send_file(camera.files[self.path])
         if self.path != "/live" or not camera.up:
             return self.begin(404 if camera.up else 503, {})
         self.begin(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
@@ -99,6 +120,34 @@ class _Handler(BaseHTTPRequestHandler):
                 )
                 camera.sent += 1
             time.sleep(0.02)
+
+    def is_logged_in(self):
+        login = self.headers["Authorization"]
+        if login:
+            self.server.logins.append(login)
+        if not (login and self.server.digest):
+            return login == "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+
+        def md5(*parts):
+            return hashlib.md5(":".join(parts).encode()).hexdigest()
+
+        given = parse_keqv_list(parse_http_list(login.removeprefix("Digest ")))
+        secret, request = md5(USER, "camera", PASSWORD), md5("GET", self.path)
+        return given["response"] == md5(secret, "1", given["nc"], given["cnonce"], "auth", request)
+
+    def send_file(self, file):
+        if isinstance(file, str):
+            return self.begin(302, {"Location": file})
+        if callable(file):
+            self.protocol_version = "HTTP/1.1"
+            self.begin(200, {"Transfer-Encoding": "chunked"})
+            for chunk in filter(None, file()):
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+            return self.wfile.write(b"0\r\n\r\n")
+        start = int(re.search(r"\d+", self.headers["Range"])[0]) if self.server.ranges else 0
+        part = {"Content-Range": f"bytes {start}-{len(file) - 1}/{len(file)}"} if self.server.ranges else {}
+        self.begin(206 if part else 200, {"Content-Length": len(file) - start, **part})
+        self.wfile.write(file[start:])
 
     def begin(self, status, headers):
         self.send_response(status)

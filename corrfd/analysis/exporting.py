@@ -10,7 +10,6 @@ from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.runner import OpenTracks
 from corrfd.export import Record, open_export
 from corrfd.progress import ProgressCallback, no_progress
-from corrfd.sources.stills import Folder, StillImage
 
 
 def export_analysis(
@@ -48,7 +47,7 @@ def _records_from_source(analysis: Analysis) -> Iterator[tuple[Record, np.ndarra
 def _records_from_log(analysis: Analysis) -> Iterator[tuple[Record, np.ndarray | None]]:
     """The same records without images, made from the log alone."""
     source, frames = analysis.source, analysis.log.frames
-    files = dict(enumerate(map(str, source.files))) if isinstance(source, Folder | StillImage) else {}
     columns = (frames[name].tolist() for name in ("frame", "time", "size"))
     for index, time, (width, height) in zip(*columns, strict=True):
-        yield Record(source.name, index, time, (width, height), (), file=files.get(index)), None
+        file, page = source.file_and_page(index)
+        yield Record(source.name, index, time, (width, height), (), file=file, page=page), None

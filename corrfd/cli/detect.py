@@ -26,6 +26,7 @@ from corrfd.cli.options import (
     metavar="N",
     help="Images at once.  [default: one a core, up to 8]",
 )
+@click.option("-r", "--recursive", is_flag=True, help="Read the subfolders of a folder too.")
 @reconnect_option
 @size_option
 def detect(
@@ -33,6 +34,7 @@ def detect(
     output: Path | None,
     overwrite: bool,
     jobs: int | None,
+    recursive: bool,
     reconnect: float,
     size: tuple[int, int] | None,
     **options: Any,
@@ -45,19 +47,17 @@ def detect(
     settings = checked_settings(options)
 
     from corrfd.cli.detection_loop import detect_frames, jobs_of_source, jobs_of_sources
-    from corrfd.cli.output import write_results
+    from corrfd.cli.output import protect_sources, write_results
     from corrfd.detection.detector import Detector
-    from corrfd.files import protect_inputs
     from corrfd.sources import open_source
 
-    if output:
-        protect_inputs(output, sources)
+    protect_sources(output, sources)
     detector = Detector.from_settings(settings)
     if len(sources) > 1:
-        loop = partial(detect_frames, jobs_of_sources(sources, recursive=False), detector, jobs)
+        loop = partial(detect_frames, jobs_of_sources(sources, recursive=recursive), detector, jobs)
         write_results(loop, None, output, overwrite=overwrite, source_count=len(sources))
         return
-    with open_source(sources[0], size=size, reconnect=reconnect) as source:
+    with open_source(sources[0], size=size, reconnect=reconnect, recursive=recursive) as source:
         # Frames that waited for a worker would make a live source's results late.
         loop = partial(detect_frames, jobs_of_source(source), detector, 1 if source.live else jobs)
         write_results(loop, source, output, overwrite=overwrite)

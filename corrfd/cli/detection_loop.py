@@ -21,6 +21,7 @@ from corrfd.export import Record
 from corrfd.sources import Frame, Source, open_source, read_image
 from corrfd.sources.image_files import image_kind
 from corrfd.sources.stills import Folder
+from corrfd.sources.unseekable import STANDARD_INPUT
 
 _MAX_DEFAULT_WORKERS = 8  # any more would only wait for Python's global lock
 
@@ -36,20 +37,25 @@ class FrameJob(NamedTuple):
 
 
 def jobs_of_source(source: Source) -> Iterator[FrameJob]:
-    """A job for each frame of a source that is open."""
-    if isinstance(source, Folder):
-        return (FrameJob(source.name, partial(source.read, index)) for index in range(source.frame_count))
-    return (FrameJob(source.name, frame) for frame in source)
+    """Yield a job for each frame of a source that is open."""
+    if not isinstance(source, Folder):
+        yield from (FrameJob(source.name, frame) for frame in source)
+        return
+    for index in range(source.frame_count):
+        if source.file_and_page(index)[1] is None:
+            yield FrameJob(source.name, partial(source.read, index))
+        elif frame := source.read_or_report(index):  # the pages of an animation are decoded in order too
+            yield FrameJob(source.name, frame)
 
 
 def jobs_of_sources(specs: Iterable[str], *, recursive: bool) -> Iterator[FrameJob | CorrfdError]:
     """Open each source in turn, and yield its jobs. A source that cannot be read yields its error instead."""
     for spec in specs:
         try:
-            if os.path.isfile(spec) and image_kind(spec) == "still":
+            if spec != STANDARD_INPUT and os.path.isfile(spec) and image_kind(spec) == "still":
                 yield FrameJob(spec, partial(_read_photo, spec))
                 continue
-            with open_source(spec) as source:
+            with open_source(spec, recursive=recursive) as source:
                 if source.live:
                     raise SourceError(f"{source.name} is live and has no end, so it must be the only source")
                 yield from jobs_of_source(source)

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -16,12 +16,20 @@ from corrfd.cli.status import FAILED
 from corrfd.cli.stopping import stop_requests
 from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
+from corrfd.files import protect_inputs
 from corrfd.sources import SeekableSource, Source
+from corrfd.sources.unseekable import STANDARD_INPUT
 
 _SLOW_START = "preparing the filters; the very first run compiles the engine, which can take a minute"
 
 Results = Generator[tuple[Record, np.ndarray], None, None]
 """Each frame's record, and its image in case the output is a video."""
+
+
+def protect_sources(output: Path | None, specs: Iterable[str]) -> None:
+    """Raise `OutputError` if the output is one of the sources, or the file that standard input reads."""
+    if output:
+        protect_inputs(output, [0 if spec == STANDARD_INPUT else spec for spec in specs])
 
 
 def write_results(

@@ -93,8 +93,9 @@ def _run(arguments: list[str]) -> None:
     if arguments[:1] != ["train"]:  # the engine's matrices are small, and the other cores are busy
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if _INFORMATION_OPTIONS.isdisjoint(arguments):
-        from corrfd.images import keep_freed_memory
+        from corrfd.images import allow_large_images, keep_freed_memory
 
+        allow_large_images()
         keep_freed_memory()
     with program.make_context("corrfd", arguments) as context:
         program.invoke(context)

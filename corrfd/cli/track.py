@@ -48,11 +48,12 @@ def track(
 
     from corrfd.analysis.plan import Plan, Seed
     from corrfd.analysis.runner import Runner
-    from corrfd.cli.output import write_results
+    from corrfd.cli.output import protect_sources, write_results
     from corrfd.cli.tracking_loop import track_frames
     from corrfd.detection.detector import Detector
     from corrfd.sources import open_source
 
+    protect_sources(output, [source])
     with open_source(source, size=size, reconnect=reconnect) as opened:
         if box:
             runner = Runner(Plan(settings, (Seed(0, box),)), None)

@@ -56,7 +56,8 @@ class CocoWriter:
             return f"{record.source}/{frame_name}" if self._several_sources else frame_name
         photo = Path(record.file).parent.resolve() / Path(record.file).name
         same_drive = photo.anchor == self._folder.anchor
-        return Path(os.path.relpath(photo, self._folder) if same_drive else photo).as_posix()
+        name = Path(os.path.relpath(photo, self._folder) if same_drive else photo).as_posix()
+        return name if record.page is None else f"{name}/frame_{record.page:06d}.jpg"
 
     def _annotation(self, face: dict[str, Any]) -> dict[str, Any]:
         eyes = face["eyes"] or []

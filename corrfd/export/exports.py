@@ -2,7 +2,7 @@
 
 import logging
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
@@ -156,8 +156,12 @@ class Export:
             raise OutputError(f"cannot write {self.path}: {cause}")
         self._closed = True
         try:
-            with naming_write_errors(self.path, FFmpegError):
-                (self._writer or self._open_writer()).close()
+            with (
+                naming_write_errors(self.path, FFmpegError),
+                closing(self._writer or self._open_writer()) as writer,
+            ):
+                if isinstance(writer, VideoWriter):
+                    writer.finish_sound()
         except BaseException:
             self._roll_back(readable=False)
             raise

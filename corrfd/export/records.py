@@ -33,6 +33,8 @@ class Record:
         When the frame arrived from a live source.
     file : str, optional
         The path of the image file that the frame came from.
+    page : int, optional
+        The picture's number within that file, from 0, if the file has several.
 
     Examples
     --------
@@ -48,6 +50,7 @@ class Record:
     events: Sequence[Event] | None = ()
     utc: datetime | None = None
     file: str | None = None
+    page: int | None = None
 
     @classmethod
     def of(
@@ -79,7 +82,8 @@ class Record:
         (30, 1.0, (960, 540))
         """
         height, width = frame.image.shape[:2]
-        return cls(source, frame.index, frame.time, (width, height), faces, events, frame.utc, frame.file)
+        size = width, height
+        return cls(source, frame.index, frame.time, size, faces, events, frame.utc, frame.file, frame.page)
 
     def frame_fields(self) -> dict[str, Any]:
         """The JSON fields that say which frame this is."""
@@ -88,6 +92,8 @@ class Record:
             fields["utc"] = self.utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         if self.file not in (None, self.source):
             fields["file"] = self.file
+        if self.page is not None:
+            fields["page"] = self.page
         return fields
 
     def json_line(self) -> str:

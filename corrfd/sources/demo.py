@@ -23,10 +23,12 @@ _CARD = Box(_SHADOW, _SHADOW, _PHOTO + 2 * _BORDER, _PHOTO + _BORDER + _CAPTION)
 
 @dataclass(frozen=True)
 class _Card:
+    """A photograph with a border and a caption."""
+
     file: str
     caption: str
     face: Box | None
-    """In fractions of the photograph."""
+    """The box of the face, in fractions of the photograph's side."""
     pose: Callable[[float], tuple[float, float, float, float]]
     """From the phase of the loop, in radians, to the centre's x and y, the scale and the tilt in degrees."""
 
@@ -38,8 +40,8 @@ class _Card:
         return matrix
 
 
-def _apart(phase: float) -> float:
-    """1 at the first crossing, where both faces stay in sight, and 0 at the second, where one is hidden."""
+def _separation(phase: float) -> float:
+    """How far apart the portraits pass: 1 at the first crossing, and 0 at the second, which hides one."""
     return max(math.sin(phase), 0) ** 2
 
 
@@ -52,8 +54,8 @@ _CARDS = (
         Box(0.305, 0.235, 0.385, 0.455),
         lambda p: (
             470 + 215 * math.cos(p),
-            240 - 100 * _apart(p) + 12 * math.sin(3 * p),
-            1.0 - 0.18 * _apart(p) + 0.06 * math.sin(2 * p),
+            240 - 100 * _separation(p) + 12 * math.sin(3 * p),
+            1.0 - 0.18 * _separation(p) + 0.06 * math.sin(2 * p),
             -5 * math.cos(2 * p),
         ),
     ),
@@ -63,7 +65,7 @@ _CARDS = (
         Box(0.335, 0.215, 0.33, 0.405),
         lambda p: (
             470 - 245 * math.cos(p),
-            265 + 95 * _apart(p) + 14 * math.sin(2 * p),
+            265 + 95 * _separation(p) + 14 * math.sin(2 * p),
             1.02 + 0.1 * math.cos(2 * p),
             7 * math.cos(3 * p),
         ),
@@ -85,7 +87,7 @@ class Demo(SeekableSource):
 
     def read(self, index: int) -> Frame:
         if not 0 <= index < FRAMES:
-            raise self._outside(index)
+            raise self._no_such_frame(index)
         image = _backdrop().copy()
         for card in _CARDS:
             _paste(image, _sprite(card), card.placement(index))
@@ -120,7 +122,7 @@ def _backdrop() -> np.ndarray:
 
 @cache
 def _sprite(card: _Card) -> tuple[np.ndarray, np.ndarray]:
-    """A card on black, and how much of the scene shows through it and its shadow, both as BGR."""
+    """Two BGR images: the card on black, and the transparency of the card and its shadow."""
     x, y, w, h = map(int, _CARD)
     colour = np.zeros((h + 2 * y, w + 2 * x, 3), np.uint8)
     clear: np.ndarray = np.full_like(colour, 255)
@@ -135,6 +137,7 @@ def _sprite(card: _Card) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _paste(image: np.ndarray, sprite: tuple[np.ndarray, np.ndarray], matrix: np.ndarray) -> None:
+    """Blend a sprite into the image, at the place that the (2, 3) affine `matrix` gives it."""
     colour, clear = sprite
     h, w, _ = colour.shape
     corners = matrix @ np.array([(0, w, 0, w), (0, 0, h, h), (1, 1, 1, 1)])

@@ -15,11 +15,12 @@ Capture = Callable[[], np.ndarray]
 """A picture that has arrived. Calling it makes the image, so that a dropped frame costs no conversion."""
 
 _CLOSING_SECONDS = 1.0
+_MIN_SLEEP_SECONDS = 1.0
 
 
 class _Arrival(NamedTuple):
     capture: Capture
-    clock: float
+    seconds: float
     utc: datetime
 
 
@@ -46,7 +47,7 @@ class LiveSource(Source):
 
     @abstractmethod
     def _captures(self) -> Iterator[Capture]:
-        """Pictures until the source ends or is closed. Raises `SourceError` when it is gone for good."""
+        """Yield pictures until the source ends or is closed. Raise `SourceError` if it is gone for good."""
 
     def __iter__(self) -> Iterator[Frame]:
         while True:
@@ -61,22 +62,28 @@ class LiveSource(Source):
                         raise self._failure
                     return
                 if self._origin is None:
-                    self._origin = arrival.clock
+                    self._origin = arrival.seconds
                 index, self._delivered = self._delivered, self._delivered + 1
-            yield Frame(arrival.capture(), index, arrival.clock - self._origin, arrival.utc)
+            yield Frame(arrival.capture(), index, arrival.seconds - self._origin, arrival.utc)
 
     def close(self) -> None:
-        """A read from a silent server cannot be cut short, so its thread may last until the time-out."""
+        """Release the source. A thread that waits for a silent server may last until its time-out."""
         super().close()
         with self._changed:
             self._changed.notify_all()
         self._thread.join(_CLOSING_SECONDS)
 
     def _run(self) -> None:
+        asleep, last_offset = 0.0, None
         try:
             for capture in self._captures():
+                # The steady clock stops while the computer sleeps. The wall clock shows for how long it did.
+                steady, wall = time.perf_counter(), time.time()
+                if last_offset is not None and wall - steady - last_offset > _MIN_SLEEP_SECONDS:
+                    asleep += wall - steady - last_offset
+                last_offset = wall - steady
                 with self._changed:
-                    self._newest = _Arrival(capture, time.perf_counter(), datetime.now(UTC))
+                    self._newest = _Arrival(capture, steady + asleep, datetime.fromtimestamp(wall, UTC))
                     self._changed.notify_all()
         except Exception as error:  # raised again in the reader's thread
             self._failure = error

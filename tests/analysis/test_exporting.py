@@ -25,9 +25,11 @@ def test_a_folder_is_analysed_first_and_its_files_are_named(tmp_path):
     (tmp_path / "frames").mkdir()
     for number, image in enumerate(images()[:5]):
         cv2.imwrite(tmp_path / "frames" / f"{number}.jpg", image)
+    cv2.imwritemulti(tmp_path / "frames" / "stack.tif", images()[5:7])
     with open_source(tmp_path / "frames") as folder:
         export_analysis(Analysis(folder, Plan()), tmp_path / "window.json")
         assert (tmp_path / "window.json").read_text() == tracked(folder, tmp_path / "command.json")
+    assert "frames/stack.tif/frame_000001.jpg" in (tmp_path / "window.json").read_text()
 
 
 def test_a_video_has_every_frame(analysis, tmp_path):

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -119,7 +120,7 @@ def test_an_output_takes_the_place_of_standard_output(corrfd, clip, tmp_path):
         ("track demo --box 1,2,3", 2, "four numbers"),
         ("track demo --box 1,2,0,4", 2, "no area"),
         ("track demo --box 1,2,3,4 --region 1,2,3,4", 2, "give one"),
-        ("track demo rtsp://me:secret@127.0.0.1/", 2, "rtsp://me:***@127.0.0.1/"),
+        ("track demo rtsp://me:secret@127.0.0.1/", 2, "rtsp://***:***@127.0.0.1/"),
         ("track demo --size 640", 2, "such as 1280x720"),
         ("detect demo --size 0x480", 2, "such as 1280x720"),
         ("track", 2, "Missing argument"),
@@ -169,3 +170,13 @@ def test_without_a_command_the_window_opens(corrfd, monkeypatch, arguments, sour
     )
     assert corrfd(*arguments).status == 7
     assert calls == [(source, settings, ["min_face"] * ("--min-face" in arguments), size)]
+
+
+@pytest.mark.parametrize("others", [[], ["photos/1.jpg"]])
+def test_subfolders_are_searched_on_request(corrfd, photos, others):
+    (photos / "more").mkdir()
+    (photos / "10.jpg").rename(photos / "more" / "10.jpg")
+    assert len(corrfd("detect", "photos", *others).lines) == 2 + len(others)
+    assert corrfd("detect", "--recursive", "photos", *others).lines[2]["file"] == str(
+        Path("photos/more/10.jpg")
+    )

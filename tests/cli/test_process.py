@@ -123,3 +123,23 @@ def test_progress_shows_on_a_terminal(tmp_path):
     assert [json.loads(line)["frame"] for line in (tmp_path / "out").read_text().splitlines()] == list(
         range(360)
     )
+
+
+def test_a_piped_video_is_tracked_like_its_file(corrfd, clip):
+    piped = subprocess.run(
+        [sys.executable, "-m", "corrfd", "track", "-"],
+        input=clip.read_bytes(),
+        capture_output=True,
+        check=True,
+    )
+    lines = [json.loads(line) for line in piped.stdout.splitlines()]
+    assert (lines, piped.stderr) == ([line | {"source": "-"} for line in corrfd("track", clip).lines], b"")
+
+
+def test_the_file_behind_standard_input_is_never_replaced(clip, tmp_path):
+    video = tmp_path / "a.mp4"
+    video.write_bytes(clip.read_bytes())
+    with video.open() as file:
+        command = [sys.executable, "-m", "corrfd", "track", "-", "-o", video, "--overwrite"]
+        done = subprocess.run(command, stdin=file, capture_output=True, text=True)
+    assert (done.returncode, "it is the input" in done.stderr) == (1, True)

@@ -4,6 +4,7 @@ import os
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 from types import SimpleNamespace
 
 import av
@@ -191,6 +192,17 @@ def test_video_keeps_its_sound_in_step(tmp_path, name, codec, rate, start):
         1 - start / 25, abs=0.02
     )
     assert len(samples) / sound[0].rate == pytest.approx(2 - start / 25, abs=0.08)
+
+
+@pytest.mark.parametrize(("written", "seconds"), [(None, 3), (25, 3), (10, 0.4)])
+def test_sound_after_the_last_frame_is_kept_unless_the_export_is_a_clip(tmp_path, written, seconds):
+    path = write_video(tmp_path / "a.mkv", 25, sound=("aac", 48_000, np.sin(np.arange(144_000) / 9)))
+    with open_source(path) as source, open_export(tmp_path / "out.mp4", source) as out:
+        for frame in islice(source, written):
+            out.write(Record.of(source.name, frame, []), frame.image)
+    with av.open(tmp_path / "out.mp4") as container:
+        samples = sum(frame.samples for frame in container.decode(audio=0))
+    assert samples / 48_000 == pytest.approx(seconds, abs=0.08)
 
 
 def test_an_input_is_never_replaced(tmp_path):

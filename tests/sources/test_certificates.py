@@ -2,7 +2,7 @@ import pytest
 
 from corrfd.errors import SourceError
 from corrfd.sources import open_source
-from servers import PASSWORD, HttpCamera, self_signed
+from servers import PASSWORD, HttpCamera, self_signed, serve_hls
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +18,43 @@ def test_an_unknown_certificate_gets_no_request(certificate, monkeypatch, scheme
             open_source(camera.url.replace("https", scheme))
         assert camera.requests == 0
     assert PASSWORD not in str(caught.value)
+
+
+def test_a_trusted_certificate_holds_for_every_connection_of_hls(certificate, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with HttpCamera(certificate) as camera, open_source(serve_hls(camera, tmp_path)) as source:
+        assert (len(list(source)), source.problems) == (36, [])
+
+
+@pytest.mark.parametrize("secure", [True, False])
+def test_a_later_connection_of_hls_is_checked_too(certificate, monkeypatch, tmp_path, secure):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    unknown = self_signed(tmp_path / "other.pem", "IP:127.0.0.1")
+    with HttpCamera(certificate if secure else None) as camera, HttpCamera(unknown) as other:
+        url, elsewhere = serve_hls(camera, tmp_path), other.serve("/a2.ts", camera.files["/a2.ts"])
+        camera.files["/a.m3u8"] = camera.files["/a.m3u8"].replace(b"a2.ts", elsewhere.encode())
+        with open_source(url) as source:
+            assert len(list(source)) == 24
+        with pytest.raises(SourceError, match="not trusted"):
+            open_source(camera.serve("/moved", elsewhere))
+        assert other.requests == 0
+    assert "not trusted" in source.problems[-1]
+    assert PASSWORD not in source.problems[-1]
+
+
+def test_a_trusted_certificate_holds_for_rtsps(certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with HttpCamera(certificate) as camera:
+        with pytest.raises(SourceError) as caught:  # the server answers, though not in RTSP
+            open_source(camera.url.replace("https", "rtsps"))
+        assert camera.requests > 0
+    assert "certificate" not in str(caught.value)
+
+
+def test_a_missing_file_of_certificates_is_named(certificate, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    with HttpCamera(certificate) as camera, pytest.raises(SourceError, match=r"SSL_CERT_FILE names .*gone"):
+        open_source(camera.url)
 
 
 def test_a_camera_s_own_certificate_can_be_trusted(certificate, monkeypatch):

@@ -1,7 +1,10 @@
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,6 +59,70 @@ def test_deep_grey_keeps_its_tones(tmp_path, name, white):
     assert read_image(tmp_path / name)[0, :, 0].tolist() == [0, 51, 204]
 
 
+@pytest.mark.parametrize("kind", ["folder", "stack"])
+def test_a_sequence_of_deep_grey_has_one_scale(tmp_path, kind):
+    first, *others = pictures = [
+        Image.fromarray(np.uint16([[819, peak]])) for peak in (1000, 1030, 4095, 900)
+    ]
+    if kind == "stack":
+        first.save(tmp_path / "a.tif", save_all=True, append_images=others)
+    for number, picture in enumerate(pictures if kind == "folder" else []):
+        picture.save(tmp_path / f"{number}.png")
+    with open_source(tmp_path if kind == "folder" else tmp_path / "a.tif") as source:
+        assert [source.read(index).image[0, 0, 0] for index in (3, 0, 1, 2)] == [51] * 4
+
+
+@pytest.mark.parametrize("orientation", [None, 6, 7])
+def test_a_heic_photo_is_read_upright(tmp_path, orientation):
+    stored, exif = RGB.transpose(STORED[orientation]) if orientation else RGB, Image.Exif()
+    exif[0x0112] = orientation or 1
+    photo = pillow_heif.from_bytes("RGB", stored.size, stored.tobytes())
+    photo.save(tmp_path / "a.HEIC", quality=95, chroma=444, exif=exif.tobytes())
+    for spec in (tmp_path / "a.HEIC", tmp_path):
+        with open_source(spec) as source:
+            [frame] = source
+        assert np.abs(frame.image.astype(int) - PICTURE).mean() < 4
+
+
+def test_the_library_leaves_pillow_s_settings_alone(tmp_path):
+    pillow_heif.from_pillow(RGB).save(tmp_path / "a.heic")
+    program = (
+        "from PIL import Image; limit = Image.MAX_IMAGE_PIXELS; import corrfd; corrfd.open_source('a.heic'); "
+        "assert Image.MAX_IMAGE_PIXELS == limit and 'HEIF' not in Image.OPEN"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_pillow_s_limit_holds_only_where_its_reader_applies_it(tmp_path, monkeypatch):
+    for name in ("a.jpg", "a.png", "a.tif"):
+        RGB.save(tmp_path / name)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert read_image(tmp_path / "a.jpg").shape == read_image(tmp_path / "a.png").shape == PICTURE.shape
+    with pytest.raises(InputError, match="MAX_IMAGE_PIXELS"):
+        read_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bin", "a"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "PPM", "BMP"])
+def test_pictures_in_a_row_are_a_video_under_any_name(tmp_path, name, format):
+    with (tmp_path / name).open("wb") as file:
+        for number in range(5):
+            Image.fromarray(numbered(number)).save(file, format)
+    with open_source(tmp_path / name) as source:
+        assert [number_of(frame.image) for frame in source] == [0, 1, 2, 3, 4]
+        assert number_of(source.read(3).image) == 3
+
+
+def test_a_photo_s_previews_are_not_frames(tmp_path):
+    RGB.save(tmp_path / "declared.jpg", "MPO", save_all=True, append_images=[RGB])
+    with (tmp_path / "smaller.jpg").open("wb") as file:
+        RGB.save(file)
+        RGB.reduce(2).save(file)
+    with open_source(tmp_path) as folder:
+        assert (len(list(folder)), folder.problems) == (2, [])
+    assert [open_source(path).frame_count for path in tmp_path.iterdir()] == [1, 1]
+
+
 def test_cmyk_keeps_its_colours(tmp_path):
     Image.new("RGB", (16, 16), (200, 40, 90)).convert("CMYK").save(tmp_path / "a.jpg")
     assert read_image(tmp_path / "a.jpg")[8, 8].tolist() == pytest.approx([90, 40, 200], abs=3)
@@ -92,6 +159,35 @@ def test_a_folder_is_in_natural_order_without_its_stray_files(tmp_path):
         assert source.problems == []
 
 
+@pytest.mark.parametrize("name", ["2.gif", "2.tif", "2.webp", "2.png"])
+def test_each_picture_of_an_animation_or_stack_in_a_folder_is_a_frame(tmp_path, name):
+    before, first, *others, after = (Image.fromarray(numbered(n)) for n in range(5))
+    before.save(tmp_path / "1.jpg")
+    first.save(tmp_path / name, save_all=True, append_images=others)
+    after.save(tmp_path / "3.jpg")
+    with open_source(tmp_path) as source:
+        frames = [(f.index, number_of(f.image), f.page) for f in source]
+        assert frames == [(0, 0, None), (1, 1, 0), (2, 2, 1), (3, 3, 2), (4, 4, None)]
+        assert (number_of(source.read(2).image), source.read(2).file) == (2, str(tmp_path / name))
+        assert source.problems == []
+
+
+def test_an_animation_under_a_photo_s_name_in_a_folder_is_pointed_out(tmp_path):
+    RGB.save(tmp_path / "a.jpg", "GIF", save_all=True, append_images=[RGB.rotate(180)])
+    with open_source(tmp_path) as source:
+        assert len(list(source)) == 1
+        assert "only the first picture" in source.problems[0]
+
+
+def test_subfolders_are_read_on_request(tmp_path):
+    for number, name in enumerate(["1.png", "day2/9.png", "day2/x/1.png", "day10/1.png", ".hidden/1.png"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(numbered(number)).save(tmp_path / name)
+    (tmp_path / "day2" / "loop").symlink_to(tmp_path)
+    assert [number_of(frame.image) for frame in open_source(tmp_path, recursive=True)] == [0, 1, 2, 3]
+    assert open_source(tmp_path).frame_count == 1
+
+
 def test_a_bad_photo_in_a_folder_keeps_its_number(tmp_path):
     for number in range(3):
         Image.fromarray(numbered(number)).save(tmp_path / f"{number}.jpg")
@@ -109,7 +205,7 @@ def test_a_bad_photo_in_a_folder_keeps_its_number(tmp_path):
         ("a.mp4", b"words\n" * 400, "is not a video"),
         ("a.txt", b"words\n" * 400, "no video|not a video"),
         ("a.jpg", b"words\n" * 400, "is not an image"),
-        ("a.HEIC", b"\0\0\0\x18ftypheic" + bytes(200), "save it as JPEG"),
+        ("a.HEIC", b"\0\0\0\x18ftypheic" + bytes(200), "is not an image"),
     ],
 )
 def test_a_file_that_is_no_picture_is_named(tmp_path, name, content, message):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from corrfd.errors import CorrfdError, SourceError
 from corrfd.sources import open_source
-from corrfd.sources.video import browsing
+from corrfd.sources.video import cache
 from media import HEIGHT, WIDTH, number_of, numbered, packet_spans, write_video
 
 COUNT = 60
@@ -47,7 +47,7 @@ KINDS = {
 @pytest.fixture(autouse=True)
 def small_cache(monkeypatch):
     """Small enough that reads must seek."""
-    monkeypatch.setattr(browsing, "CACHE_BYTES", 10 * WIDTH * HEIGHT * 3 // 2)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 10 * WIDTH * HEIGHT * 3 // 2)
 
 
 def same(first, second):
@@ -123,12 +123,52 @@ def test_rotation_metadata_is_applied(tmp_path, degrees, mirrored):
         assert np.abs(source.read(0).image.astype(int) - upright).mean() < 6
 
 
-def test_wide_pixels_are_made_square(tmp_path):
-    def widen(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
+def with_pixel_aspect(ratio):
+    return lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", ratio)
 
-    with open_source(write_video(tmp_path / "a.mp4", 3, prepare=widen)) as source:
+
+def test_wide_pixels_are_made_square(tmp_path):
+    with open_source(write_video(tmp_path / "a.mp4", 3, prepare=with_pixel_aspect(Fraction(3, 2)))) as source:
         assert source.read(2).image.shape == (HEIGHT, WIDTH * 3 // 2, 3)
+
+
+def test_the_container_s_pixel_aspect_overrides_that_of_the_pictures(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 3, prepare=with_pixel_aspect(Fraction(3, 2)))
+    path.write_bytes(path.read_bytes().replace(b"pasp\0\0\0\3", b"pasp\0\0\0\4"))
+    with open_source(path) as source:
+        assert source.read(2).image.shape == (HEIGHT, WIDTH * 2, 3)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+@pytest.mark.parametrize("count", [6, 30])
+def test_each_frame_has_its_own_pixel_aspect(tmp_path, codec, count):
+    ratios = [Fraction(8, 9), Fraction(32, 27), Fraction(1)]  # 4:3, 16:9 and square
+    parts = (write_video(tmp_path / "part.ts", count, codec, prepare=with_pixel_aspect(r)) for r in ratios)
+    (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    with open_source(tmp_path / "joined.ts") as source:
+        frames = list(source)
+        assert [frame.image.shape[1] for frame in frames] == np.repeat([85, 114, 96], count).tolist()
+        assert_reads_agree(source, frames)
+
+
+# The Y, Cb and Cr of pure red in ITU-R BT.709 and BT.601.
+@pytest.mark.parametrize(
+    ("size", "tag", "red"),
+    [
+        ((1280, 720), "undef", (63, 102, 240)),
+        ((720, 1280), "undef", (63, 102, 240)),
+        ((720, 576), "undef", (81, 90, 240)),
+        ((1280, 720), "smpte170m", (81, 90, 240)),
+    ],
+)
+def test_colours_follow_the_tag_or_else_the_size(tmp_path, size, tag, red):
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream("libx264", 25, {"x264-params": f"colormatrix={tag}"})
+        stream.cctx.width, stream.cctx.height = size
+        planes = np.repeat(np.uint8(red), np.array([4, 1, 1]) * size[0] * size[1] // 4).reshape(-1, size[0])
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")) + stream.encode(None))
+    with open_source(tmp_path / "a.mp4") as source:
+        assert source.read(0).image[8, 8].tolist() == pytest.approx([0, 0, 255], abs=3)
 
 
 def test_interlacing_leaves_no_comb(tmp_path):

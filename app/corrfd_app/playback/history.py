@@ -96,7 +96,7 @@ class HistoryClip(SeekableSource):
     def read(self, index: int) -> Frame:
         """The frame with this number. Raises IndexError if it is not in the history."""
         if not self._first <= index < self.frame_count:
-            raise self._outside(index)
+            raise self._no_such_frame(index)
         return self._stored[index - self._first].restored()
 
     def frames(self, start: int = 0) -> Iterator[Frame]:

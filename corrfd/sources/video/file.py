@@ -4,96 +4,100 @@ import threading
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import av
-from av.container import InputContainer
 
 from corrfd.errors import SourceError
 from corrfd.sources.base import Frame, SeekableSource
 from corrfd.sources.urls import is_url
-from corrfd.sources.video.browsing import Browser
-from corrfd.sources.video.container import open_container
-from corrfd.sources.video.decoding import Decoded, Habits, decode_all, pictures_with_slots
-from corrfd.sources.video.packets import Packets, nominal_rate
+from corrfd.sources.video.cache import FrameCache
+from corrfd.sources.video.decoding import PacketTraits, decode_all, stamped_pictures
+from corrfd.sources.video.demuxer import Demuxer
+from corrfd.sources.video.index import FrameIndex
+from corrfd.sources.video.packets import PacketReader
 from corrfd.sources.video.pictures import Converter
 from corrfd.sources.video.sound import read_sound
-from corrfd.sources.video.timeline import Timeline
 
-_COUNTED_FRAMES = 600  # where counting means decoding, `frame_count` goes no further
+_MAX_DECODED_TO_COUNT = 600  # where counting frames means decoding them, `frame_count` goes no further
 
 
 class VideoFile(SeekableSource):
-    """A video with an end, on disk or on a server. It closes `container`, which is open at its start."""
+    """A video that has an end and can be read again, on disk or on a server."""
 
-    def __init__(self, location: str, name: str, container: InputContainer) -> None:
-        with container:
-            packets = Packets(container)
-            super().__init__(name, nominal_rate(packets.stream), [] if is_url(location) else [Path(location)])
-            self._duration = container.duration and container.duration / av.time_base
-            picture, slot = next(pictures_with_slots(packets, []), (None, None))
-            if picture is None or slot is None:
+    def __init__(self, location: str, name: str) -> None:
+        self._open = partial(Demuxer, location, name)
+        with self._open() as demuxer:
+            super().__init__(name, demuxer.fps, [] if is_url(location) else [Path(location)])
+            self._duration = demuxer.duration
+            picture, stamp = next(stamped_pictures(PacketReader(demuxer), []), (None, None))
+            if picture is None or stamp is None:
                 raise SourceError(f"{name} holds no frame that can be decoded")
-            self._origin = float(slot.ticks * (packets.stream.time_base or 0))
-            self._converter = Converter(packets.stream, picture)
-        with open_container(location) as again:
-            self._habits = Habits.observe(Packets(again), picture)
-        self._location = location
-        self._timeline = Timeline(location, self._habits, slot, self._closed)
-        self._browser = Browser(self._timeline, sum(plane.buffer_size for plane in picture.planes))
-        self._browsing = threading.Lock()
+            self._origin = float(stamp.ticks * (demuxer.stream.time_base or 0))
+            self._converter = Converter(picture, demuxer.pixel_aspect)
+        with self._open() as demuxer:
+            self._traits = PacketTraits.from_sample(demuxer, picture)
+        self._index = FrameIndex(self._open, self._traits, stamp, self._closed)
+        self._cache = FrameCache(self._index, sum(plane.buffer_size for plane in picture.planes))
+        self._cache_lock = threading.Lock()
+        self._last_number: int | None = None
 
     @property
     def frame_count(self) -> int | None:
-        """The first call reads through the file's packets."""
-        self._timeline.reaches(_COUNTED_FRAMES)
-        if self._habits.packet_per_frame:
-            self._timeline.extend(lambda: False)
-        return len(self._timeline.times) if self._timeline.complete else None
+        """The number of frames, if it can be found quickly. The first call reads through the packets."""
+        self._index.has_frame(_MAX_DECODED_TO_COUNT)
+        if self._traits.packet_per_frame:
+            self._index.extend(until=lambda: False)
+        return len(self._index.times) if self._index.complete else None
 
     @property
     def duration(self) -> float | None:
         return self._duration
 
     def index_at(self, seconds: float) -> int:
-        times = self._timeline.times
-        self._timeline.extend(lambda: bool(times) and times[-1] > seconds)
+        times = self._index.times
+        self._index.extend(until=lambda: bool(times) and times[-1] > seconds)
         return max(bisect_right(times, seconds + 1e-6) - 1, 0)
 
+    def is_last(self, index: int) -> bool:
+        """True if the video has no frame after this one."""
+        return index == self._last_number or (not self._index.has_frame(index + 1) and self._index.complete)
+
     def read(self, index: int) -> Frame:
-        with self._browsing:
-            inside = not self._closed.is_set() and self._timeline.reaches(index)
-            decoded = self._browser.get(index) if inside else None
-            if decoded:
+        with self._cache_lock:
+            exists = not self._closed.is_set() and self._index.has_frame(index)
+            if exists and (decoded := self._cache.get(index)):
                 return Frame(self._converter(decoded.picture), index, decoded.time)
         if self._closed.is_set():
             raise SourceError(f"{self.name} is closed")
-        if not inside:
-            raise self._outside(index)
+        if not exists:
+            raise self._no_such_frame(index)
         raise SourceError(f"{self.name} is damaged at frame {index}")
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
-        if self._closed.is_set() or (start > 0 and not self._timeline.reaches(start)):
+        if self._closed.is_set() or (start > 0 and not self._index.has_frame(start)):
             return
-        convert = self._converter.copy()
-        with closing(self._timeline.decode_from(start, threads=1) if start > 0 else self._all()) as pictures:
-            for number, time, picture in pictures:
+        if start > 0:
+            decoded = self._index.decode_from(start, threads=1)
+        else:
+            decoded = decode_all(self._open(), self._traits, self._report)
+        convert, number = self._converter.copy(), None
+        with closing(decoded):
+            for number, time, picture in decoded:
                 if self._closed.is_set():
                     return
                 yield Frame(convert(picture), number, time)
+        if not self._closed.is_set():
+            self._last_number = number
 
     def sound(self, start: float = 0.0) -> Generator[av.AudioFrame, None, None]:
         """The sound from `start` seconds on, without gaps and on a clock that is 0 there. It may be empty."""
-        return read_sound(self._location, self._origin + start)
+        with self._open() as demuxer:
+            yield from read_sound(demuxer, self._origin + start)
 
     def close(self) -> None:
         super().close()
-        with self._browsing:
-            self._browser.close()
-        self._timeline.close()
-
-    def _all(self) -> Generator[Decoded, None, None]:
-        with open_container(self._location) as container:
-            yield from decode_all(
-                Packets(container), self._habits, lambda problem: self._report(f"{self.name} {problem}")
-            )
+        with self._cache_lock:
+            self._cache.close()
+        self._index.close()

@@ -1,15 +1,18 @@
 """From a decoder's picture to the image that a player would show."""
 
 import copy
+from fractions import Fraction
 from functools import cache
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorTrc, VideoReformatter
+from av.filter import Graph
+from av.video.reformatter import Colorspace, ColorTrc, VideoReformatter
 
 from corrfd.images import check_size
 
+_UNSPECIFIED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
 _PQ, _HLG = ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67
 _WHITE_NITS, _PEAK_NITS = 203, 1000  # ITU-R BT.2408's reference white, and the usual mastering display
 _BT2020_TO_BT709 = np.array(  # ITU-R BT.2407, in the order B, G, R
@@ -18,14 +21,16 @@ _BT2020_TO_BT709 = np.array(  # ITU-R BT.2407, in the order B, G, R
 
 
 class Converter:
-    """Makes one stream's pictures upright BGR with square pixels. One thread may use it at a time.
+    """Turns one stream's pictures into upright BGR images with square pixels. Use it from one thread.
 
-    Each image depends on its own picture alone, so it is the same however the frame was reached.
+    An image depends only on its own picture and on the stream's `first`, so it is the same however the frame
+    was reached. `pixel_aspect` overrides the shape that each picture states for its pixels.
     """
 
-    def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
-        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float | None) -> None:
+        self._pixel_aspect = pixel_aspect
         self._reformatter = VideoReformatter()
+        self._width_graph: Graph | None = None
         # The display matrix takes (x, y) to (a x + c y, b x + d y).
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
@@ -36,15 +41,22 @@ class Converter:
     def copy(self) -> "Converter":
         """The same conversion, for another thread."""
         twin = copy.copy(self)
-        twin._reformatter = VideoReformatter()
+        twin._reformatter, twin._width_graph = VideoReformatter(), None
         return twin
 
     def __call__(self, picture: av.VideoFrame) -> np.ndarray:
-        width = max(1, round(picture.width * self._pixel_aspect))
+        width = self._display_width(picture)
         check_size(width, picture.height, "the video")
         hdr = picture.color_trc in (_PQ, _HLG)
+        # A picture that does not name its colour matrix follows the standard for its size.
+        shorter, longer = sorted((picture.width, picture.height))
+        untagged_hd = picture.colorspace == _UNSPECIFIED and (shorter >= 720 or longer >= 1280)
         converted = self._reformatter.reformat(
-            picture, width, format="bgr48le" if hdr else "bgr24", threads=1
+            picture,
+            width,
+            format="bgr48le" if hdr else "bgr24",
+            src_colorspace=Colorspace.ITU709 if untagged_hd else None,
+            threads=1,
         )
         image: np.ndarray = np.array(converted.to_ndarray(), order="C", copy=converted is picture or None)
         if hdr:
@@ -56,9 +68,26 @@ class Converter:
             image = cv2.transpose(image)
         return image if self._flip is None else cv2.flip(image, self._flip)
 
+    def _display_width(self, picture: av.VideoFrame) -> int:
+        """The picture's width in square pixels. A broadcast may change its pixel aspect at any key frame."""
+        if self._pixel_aspect:
+            return max(1, round(picture.width * self._pixel_aspect))
+        # PyAV does not show a picture's own aspect. FFmpeg's scale filter does, in the width of its output.
+        if self._width_graph is None:
+            graph = self._width_graph = Graph()
+            graph.threads = 1
+            graph.link_nodes(
+                graph.add_buffer(None, picture.width, picture.height, picture.format, time_base=Fraction(1)),
+                graph.add("scale", "w='max(1,round(iw*min(sar,16)))':h=2:eval=frame:flags=neighbor"),
+                graph.add("format", "gray"),
+                graph.add("buffersink"),
+            ).configure()
+        self._width_graph.vpush(picture)
+        return self._width_graph.vpull().width
+
 
 def _tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:
-    """16-bit BT.2020 HDR as 8-bit BT.709."""
+    """Convert 16-bit BT.2020 HDR to 8-bit BT.709."""
     to_light, to_display = _tone_tables(transfer)
     return cv2.LUT(cv2.transform(cv2.LUT(signal, to_light), _BT2020_TO_BT709), to_display)
 
