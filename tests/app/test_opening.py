@@ -2,9 +2,12 @@ import gc
 import random
 
 import cv2
+import pillow_heif
 import pytest
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog
 
 from corrfd.analysis.saved import load_analysis
 from corrfd.archive import read_archive
@@ -43,6 +46,21 @@ def test_a_dropped_image_opens_and_shows_its_faces(user, tmp_path):
     user.wait(lambda: user.result and not user.session.state.playing)
     assert len(user.settle().faces) == 2
     assert user.window.windowTitle() == "two faces.png – corrfd"
+
+
+def test_the_open_dialog_offers_an_iphone_photo_and_opens_it(user, tmp_path, monkeypatch):
+    photo, offered = tmp_path / "IMG_0001.HEIC", []
+    pillow_heif.from_pillow(Image.fromarray(images()[0][..., ::-1])).save(photo)
+
+    def choose(parent, title, folder, kinds):
+        offered.append(kinds)
+        return str(photo), ""
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", choose)
+    user.press("Ctrl+O")
+    user.wait(lambda: user.result and not user.session.state.playing)
+    assert "*.heic" in offered[0]
+    assert len(user.settle().faces) == 2
 
 
 @pytest.mark.parametrize(
