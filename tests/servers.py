@@ -5,17 +5,20 @@ import hashlib
 import re
 import shutil
 import signal
+import socket
 import ssl
 import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import parse_http_list, parse_keqv_list
 
 import cv2
 import pytest
 
+from corrfd.sources.tunnel import relay
 from media import numbered, write_video
 
 USER, PASSWORD = "admin", "hunter2"
@@ -36,6 +39,22 @@ def self_signed(path, names):
     files = ["-out", path, "-keyout", path.with_suffix(".key")]
     subprocess.run([*request.split(), f"subjectAltName={names}", *files], check=True, capture_output=True)
     return path
+
+
+def behind_tls(url, certificate):
+    """The URL at which one connection reaches a local server through TLS."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+    listener, port = socket.create_server(("127.0.0.1", 0)), urlsplit(url).port
+
+    def serve():
+        with listener:
+            secure = context.wrap_socket(listener.accept()[0], server_side=True)
+        relay(socket.create_connection(("127.0.0.1", port)), secure)
+
+    url = url.replace("://", "s://").replace(f":{port}/", f":{listener.getsockname()[1]}/")
+    threading.Thread(target=serve, daemon=True).start()
+    return url
 
 
 def serve_hls(camera, folder, **options):

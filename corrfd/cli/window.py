@@ -1,5 +1,6 @@
 """The command `corrfd [SOURCE]`, which opens the window."""
 
+import os
 from typing import Any
 
 import click
@@ -17,6 +18,8 @@ from corrfd.cli.options import checked_settings, detector_options, size_option, 
 def window(context: click.Context, source: str | None, size: tuple[int, int] | None, **options: Any) -> None:
     """Open the window on SOURCE, or else on the first camera or the demo."""
     settings = checked_settings(options)
+    if source == "-" and not os.path.isfile(0):
+        raise click.UsageError("the window cannot go back in a pipe: name the file, or give it with <")
 
     from corrfd_app.main import run
 

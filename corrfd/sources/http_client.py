@@ -23,7 +23,7 @@ import av
 
 from corrfd.errors import SourceError
 from corrfd.sources.base import ReadInterrupted
-from corrfd.sources.certificates import explain_distrust, tls_context
+from corrfd.sources.certificates import tls_context
 
 REFUSED = "access was refused; check the user name and password, and percent-encode any symbols in them"
 SILENT = "the server does not answer"
@@ -104,7 +104,7 @@ class HttpClient:
 
     def note_failure(self, error: BaseException) -> None:
         """Keep the reason for an error, unless there has been an earlier one."""
-        self.failure = self.failure or _explain(error)
+        self.failure = self.failure or explain_network_error(error)
         if isinstance(error, HTTPError):
             error.close()
 
@@ -143,7 +143,7 @@ class HttpFile:
         """True if the first bytes that have been read from the two files are the same."""
         return self._head.startswith(other._head) or other._head.startswith(self._head)
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = 1 << 16) -> bytes:
         """Up to `size` bytes, as soon as any have come."""
         if self.length is not None and self._seekable and self._position >= self.length:
             return b""
@@ -249,7 +249,7 @@ def _decrypt(segment: bytes, key: str, iv: str) -> bytes:
             return b"".join(map(bytes, plain.demux()))
 
 
-def _explain(error: object) -> str:
+def explain_network_error(error: object) -> str:
     """The reason for an error. Its own text is not used, because that may quote a secret."""
     match error:
         case HTTPError(code=401 | 403):
@@ -257,11 +257,14 @@ def _explain(error: object) -> str:
         case HTTPError():
             return f"the server answered {error.code} {responses.get(error.code, '')}".rstrip()
         case URLError():
-            return _explain(error.reason)
+            return explain_network_error(error.reason)
         case SourceError():
             return str(error)
         case ssl.SSLCertVerificationError():
-            return explain_distrust(error)
+            return (
+                f"its certificate is not trusted ({error.verify_message.rstrip('.')}); "
+                "to trust a camera's own, set SSL_CERT_FILE to a PEM file that holds it"
+            )
         case TimeoutError():
             return SILENT
         case socket.gaierror():

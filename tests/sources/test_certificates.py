@@ -2,6 +2,7 @@ import pytest
 
 from corrfd.errors import SourceError
 from corrfd.sources import open_source
+from corrfd.sources.video import demuxer
 from servers import PASSWORD, HttpCamera, self_signed, serve_hls
 
 
@@ -10,6 +11,13 @@ def certificate(tmp_path_factory):
     return self_signed(tmp_path_factory.mktemp("tls") / "camera.pem", "IP:127.0.0.1")
 
 
+@pytest.fixture(params=[False, True], ids=["this platform", "as on Windows"])
+def either_tls(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(demuxer, "_TUNNEL_TLS", True)
+
+
+@pytest.mark.usefixtures("either_tls")
 @pytest.mark.parametrize("scheme", ["https", "rtsps"])
 def test_an_unknown_certificate_gets_no_request(certificate, monkeypatch, scheme):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
@@ -42,6 +50,7 @@ def test_a_later_connection_of_hls_is_checked_too(certificate, monkeypatch, tmp_
     assert PASSWORD not in source.problems[-1]
 
 
+@pytest.mark.usefixtures("either_tls")
 def test_a_trusted_certificate_holds_for_rtsps(certificate, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     with HttpCamera(certificate) as camera:

@@ -11,7 +11,7 @@ from corrfd.errors import SourceError
 from corrfd.sources import live, open_source, source_name, stream
 from corrfd.sources.video import demuxer
 from media import number_of, numbered, write_video
-from servers import PASSWORD, USER, HttpCamera, RtspCamera, serve_hls, wait_until
+from servers import PASSWORD, USER, HttpCamera, RtspCamera, behind_tls, self_signed, serve_hls, wait_until
 
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 96, 96, 3), np.uint8)
 FORMATS = {
@@ -72,6 +72,17 @@ def test_a_stream_comes_back_after_trouble(server, trouble, caplog):
         assert [frame.index for frame in islice(frames, 3)] == [1, 2, 3]
         assert source.status is None
     assert "is back" in caplog.text
+
+
+@pytest.mark.parametrize("as_on_windows", [False, True])
+def test_rtsp_plays_over_tls(endless, tmp_path, monkeypatch, as_on_windows):
+    certificate = self_signed(tmp_path / "camera.pem", "IP:127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setattr(demuxer, "_TUNNEL_TLS", as_on_windows)
+    monkeypatch.setattr(demuxer, "TIMEOUT", 5.0)
+    with RtspCamera(endless) as camera, open_source(behind_tls(camera.url, certificate)) as source:
+        numbers = [number_of(frame.image) for frame in islice(source, 5)]
+    assert numbers == sorted(set(numbers))
 
 
 def test_a_stream_that_stays_away_is_given_up(server):

@@ -1,6 +1,7 @@
 """Opening a file, a pipe or a URL with FFmpeg, and saying why that failed."""
 
 import errno
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,14 +15,23 @@ from av.stream import Disposition
 from corrfd.errors import SourceError
 from corrfd.images import check_size
 from corrfd.sources.base import DEFAULT_FPS
-from corrfd.sources.certificates import FFMPEG_TLS_PORTS, certificate_fault, ffmpeg_tls_options
-from corrfd.sources.http_client import PLAYLIST_START, REFUSED, SILENT, HttpClient, HttpFile
+from corrfd.sources.certificates import FFMPEG_TLS_PORTS, connect_with_tls, ffmpeg_tls_options
+from corrfd.sources.http_client import (
+    PLAYLIST_START,
+    REFUSED,
+    SILENT,
+    HttpClient,
+    HttpFile,
+    explain_network_error,
+)
 from corrfd.sources.image_files import JPEG_START
+from corrfd.sources.tunnel import tunnelled_url
 from corrfd.sources.urls import is_url
 
 TIMEOUT = 5.0
 """Seconds that a server may stay silent."""
 
+_TUNNEL_TLS = sys.platform == "win32"
 _TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw any text file as a video
 _QUICK_START = {"analyzeduration": "1000000", "fpsprobesize": "3"}
 
@@ -31,7 +41,7 @@ class Readable(Protocol):
 
     def starts_with(self, prefix: bytes) -> bool: ...
 
-    def read(self, size: int, /) -> bytes: ...
+    def read(self, size: int = ..., /) -> bytes: ...
 
 
 class Demuxer:
@@ -113,7 +123,15 @@ class Demuxer:
             options["protocol_whitelist"] = "rtp,udp"  # all that a session description (SDP) needs
         if scheme.startswith("rtsp"):
             options["rtsp_flags"] = "prefer_tcp"
-        if scheme in FFMPEG_TLS_PORTS:
+        if scheme in FFMPEG_TLS_PORTS and _TUNNEL_TLS:
+            try:
+                arguments["file"] = tunnelled_url(url, connect_with_tls(url, TIMEOUT))
+            except (OSError, ValueError) as error:
+                raise SourceError(f"cannot open {self.name}: {explain_network_error(error)}") from None
+            options["protocol_whitelist"] = (
+                "rtmp,tcp"  # nothing may go past the tunnel by UDP or FFmpeg's TLS
+            )
+        elif scheme in FFMPEG_TLS_PORTS:
             options |= ffmpeg_tls_options()
         try:
             return av.open(mode="r", container_options=options, timeout=(2 * TIMEOUT, TIMEOUT), **arguments)
@@ -157,8 +175,11 @@ def _explain(url: str, error: av.FFmpegError, waited: float) -> str:
         return REFUSED
     if isinstance(error, av.error.InvalidDataError):
         return "what the server sends is not video"
-    if fault := certificate_fault(url, TIMEOUT):
-        return fault
+    if url.split(":")[0] in FFMPEG_TLS_PORTS:  # FFmpeg does not say why a handshake failed
+        try:
+            connect_with_tls(url, TIMEOUT).close()
+        except (OSError, ValueError) as cause:
+            return explain_network_error(cause)
     if error.errno == errno.EIO:
         return "the host cannot be found, or it closed the connection"
     return error.strerror or "unknown error"
