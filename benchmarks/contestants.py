@@ -1,6 +1,6 @@
 """Runs one detector or tracker over prepared frames, in whichever environment has it.
 
-    python contestants.py NAME JOB.npz RESULT.json [YUNET.onnx]
+    python contestants.py NAME JOB.npz RESULT.json [FOLDER OF THE PEERS' WEIGHTS]
 
 A job holds BGR frames in order and, for a tracker, the first `box`. Only NumPy and cv2 are assumed. Before
 each turn of a few frames it prints a line and waits for one, so that all contestants meet the same load on
@@ -17,10 +17,10 @@ import numpy as np
 TURN = 25
 
 
-def corrfd_detector(model="faces"):
+def corrfd_detector(model="faces", **options):
     import corrfd
 
-    detector = corrfd.Detector(model)
+    detector = corrfd.Detector(model, **options)
     # It is timed at its default threshold, and scored on everything that it finds.
     return detector.detect, lambda image, _: [
         [*f.box, f.score] for f in detector.search(image, threshold=0).faces
@@ -66,15 +66,12 @@ def hog():
     return lambda image: detector.run(image, 1, -0.5), read
 
 
-def yunet(scale):
-    detector = cv2.FaceDetectorYN.create(sys.argv[4], "", (320, 320), 0.3)
+def onnx_peer(kind, file, scale):
+    import onnx_peers
 
-    def run(image):
-        small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        detector.setInputSize(small.shape[1::-1])
-        return detector.detect(small)[1]
-
-    return run, lambda _, rows: [] if rows is None else [[*(row[:4] / scale), row[-1]] for row in rows]
+    detect = getattr(onnx_peers, kind)(f"{sys.argv[4]}/{file}.onnx", scale)
+    # Like corrfd, it is timed at its usual threshold, and scored on everything that it finds.
+    return lambda image: detect(image, 0.6 if kind == "yunet" else 0.5), lambda image, _: detect(image, 0.05)
 
 
 def corrfd_tracker(image, box, features):
@@ -105,6 +102,8 @@ def dlib_tracker(image, box):
 # Each gives the call to time, and a function from its frame and result to rows of x, y, w, h[, score].
 CONTESTANTS = {
     "corrfd Detector": corrfd_detector,
+    "corrfd, bank alone": lambda: corrfd_detector(verify=False),
+    "corrfd, any roll": lambda: corrfd_detector(any_roll=True),
     "corrfd popovici": lambda: corrfd_detector("popovici"),
     "corrfd teli": lambda: corrfd_detector("teli"),
     "corrfd FaceTracker": corrfd_face_tracker,
@@ -112,8 +111,11 @@ CONTESTANTS = {
     "BlazeFace, short range": lambda: blazeface(False),
     "OpenCV Haar": haar,
     "dlib HOG": hog,
-    "YuNet, half size": lambda: yunet(0.5),
-    "YuNet, full size": lambda: yunet(1.0),
+    "YuNet-n, half size": lambda: onnx_peer("yunet", "yunet_n_dynamic", 0.5),
+    "YuNet-n": lambda: onnx_peer("yunet", "yunet_n_dynamic", 1),
+    "SCRFD-500M": lambda: onnx_peer("scrfd", "scrfd_500m_kps", 1),
+    "SCRFD-2.5G, half size": lambda: onnx_peer("scrfd", "scrfd_2.5g_kps", 0.5),
+    "SCRFD-2.5G": lambda: onnx_peer("scrfd", "scrfd_2.5g_kps", 1),
     "corrfd Tracker": lambda image, box: corrfd_tracker(image, box, "channels"),
     "corrfd grey MOSSE": lambda image, box: corrfd_tracker(image, box, "grey"),
     "OpenCV MOSSE": lambda image, box: opencv_tracker(image, box, cv2.legacy.TrackerMOSSE_create),

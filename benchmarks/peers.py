@@ -1,8 +1,9 @@
 """corrfd and its peers in turn on the same frames, pinned to one core: accuracy beside time.
 
-    python benchmarks/peers.py DATA
+    python benchmarks/peers.py DATA --weights FOLDER
 
 The peers are installed on first use, into environments of their own. Pinning needs Linux.
+docs/figures.md says where their weights come from.
 """
 
 import argparse
@@ -28,8 +29,9 @@ HERE = Path(__file__).parent
 PACKAGES = {
     "mediapipe": ["mediapipe==0.10.21"],
     "opencv": ["opencv-contrib-python-headless==5.1.*", "dlib-bin"],
+    "onnx": ["onnxruntime", "onnx", "opencv-python-headless"],
 }
-YARDSTICK, DLIB = "BlazeFace, full range", "dlib correlation_tracker"
+YARDSTICK, DLIB = "YuNet-n, half size", "dlib correlation_tracker"
 
 
 class Arena:
@@ -40,7 +42,7 @@ class Arena:
     def python_for(self, name):
         if name.startswith("corrfd"):
             return sys.executable
-        kind = "mediapipe" if name.startswith("BlazeFace") else "opencv"
+        kind = {"Blaze": "mediapipe", "YuNet": "onnx", "SCRFD": "onnx"}.get(name[:5], "opencv")
         folder = self.options.environments / kind
         if not (folder / "ready").exists():
             venv.create(folder, with_pip=True)
@@ -50,7 +52,7 @@ class Arena:
 
     def enter(self, name):
         files = (self.scratch / file for file in ("job.npz", f"{name}.json"))
-        command = [self.python_for(name), HERE / "contestants.py", name, *files, self.options.yunet]
+        command = [self.python_for(name), HERE / "contestants.py", name, *files, self.options.weights]
         with (self.scratch / f"{name}.log").open("w") as log:
             return subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, bufsize=0
@@ -96,13 +98,15 @@ def heading(*titles):
 def detectors(arena, options):
     names = ["corrfd Detector", YARDSTICK]
     if not options.quick:
-        names += ["BlazeFace, short range", "OpenCV Haar", "dlib HOG", "corrfd popovici", "corrfd teli"]
-    if options.yunet:
-        names += ["YuNet, half size", "YuNet, full size"]
+        names += ["corrfd, bank alone", "corrfd, any roll", "YuNet-n"]
+        names += ["SCRFD-500M", "SCRFD-2.5G, half size", "SCRFD-2.5G"]
+    if options.older:
+        names += ["BlazeFace, full range", "BlazeFace, short range", "OpenCV Haar", "dlib HOG"]
+        names += ["corrfd popovici", "corrfd teli"]
     images = read_coco(options.data / "test/wild")
     pictures = [read_image(image.path) for image in images]
     results = arena.race(names, pictures)
-    heading("Detector on wild", "Recall", "Dark", "ms", "Of BlazeFace's time")
+    heading("Detector on wild", "Recall", "Dark", "ms", "Of half-size YuNet-n's time")
     for name, (found, times) in results.items():
         faces = [[Face(Box(*r[:4]), r[4], ((0, 0), (0, 0))) for r in rows] for rows in found]
         outcome = score_detections(zip(images, map(to_grey, pictures), faces, strict=True))
@@ -117,7 +121,7 @@ def detectors(arena, options):
 
 
 def clips(arena, options):
-    heading("FaceTracker on", "Size", "Faces", "ms", "99th percentile", "BlazeFace ms", "Of BlazeFace's time")
+    heading("FaceTracker on", "Size", "Faces", "ms", "99th percentile", "YuNet-n ms", "Of its time")
     for clip in sorted((options.data / "video/clips").iterdir()):
         with open_source(clip) as source:
             frames = [frame.image for frame in source]
@@ -160,7 +164,10 @@ def main():
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--quick", action="store_true", help="only the peers that ratios are taken against")
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--yunet", default="", help="the path of YuNet's ONNX file, to include it")
+    parser.add_argument(
+        "--older", action="store_true", help="also BlazeFace, Haar, HOG and the papers' models"
+    )
+    parser.add_argument("--weights", default=".", help="the folder that has the peers' ONNX files")
     parser.add_argument("--environments", type=Path, default=HERE / ".peers")
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

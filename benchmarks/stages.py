@@ -17,9 +17,8 @@ from peers import heading, row
 import corrfd
 from corrfd.boxes import iou
 from corrfd.correlation.fftw import complex_transform
-from corrfd.detection.bank import Bank
 from corrfd.detection.geometry import to_boxes
-from corrfd.detection.stopwatch import Stopwatch
+from corrfd.detection.verifier import verify
 from corrfd.evaluation.detection import MATCH_IOU
 from corrfd.evaluation.images import evaluate_images
 from corrfd.images import to_grey
@@ -42,22 +41,12 @@ def recall_by_stage(model, images):
         part = replace(model, stages=model.stages[:count], eyes=None)
         peaks, covered = [], []
         for image in images:
-            scan = model.bank.scan(to_grey(read_image(image.path)), corrfd.Settings.min_face, Stopwatch())
-            sifting = part.sift(scan, part.stages)
-            overlaps = iou(image.boxes[~image.crowd], to_boxes(sifting.places[sifting.alive]))
-            peaks.append(len(sifting.alive))
+            scan = model.bank.scan(to_grey(read_image(image.path)), corrfd.Settings.min_face)
+            result = verify(model.bank, scan, part.stages)
+            overlaps = iou(image.boxes[~image.crowd], to_boxes(result.geometries[result.passed]))
+            peaks.append(len(result.passed))
             covered += (overlaps.max(axis=1, initial=0) >= MATCH_IOU).tolist()
-        # The bank's scores stop at 1, which would tie its best peaks.
-        quartered = Bank(
-            model.bank.names,
-            model.bank.filters / 4,
-            model.bank.offsets / 4,
-            model.bank.face,
-            model.bank.threshold / 4,
-        )
-        outcome, seconds = evaluate_images(
-            corrfd.Detector(part if count else replace(part, bank=quartered)), images
-        )
+        outcome, seconds = evaluate_images(corrfd.Detector(part), images)
         row(
             name,
             round(np.median(peaks)),
@@ -78,9 +67,9 @@ def time_by_stage(model, clip):
             times[stage].append(1000 * seconds)
 
     grey = to_grey(frames[0])
-    layout = model.bank.scan(grey, corrfd.Settings.min_face, Stopwatch()).layout
-    pixels = np.zeros(layout.places[:, 2:].prod(axis=1).sum() * 16, np.uint8)
-    forward, inverse = (complex_transform((n, 64, 64), "floor") for n in model.bank.filters.shape[1::-1])
+    layout = model.bank.scan(grey, corrfd.Settings.min_face).layout
+    pixels = np.zeros(layout.rectangles[:, 2:].prod(axis=1).sum() * model.bank.channels.cell**2, np.uint8)
+    forward, inverse = (complex_transform((n, 32, 32), "floor") for n in model.bank.filters.shape[1::-1])
     pairs = -(-len(layout.tiles) // 2)
     floors = {
         "channels": (milliseconds(lambda: pixels.astype(np.float32)), "one pass over the pyramid's pixels"),

@@ -21,11 +21,6 @@ _GROUPING_FIELDS = {"yaw": "0", "atypical_pose": "0", "occlusion": "0", "illumin
 _MAX_GROUPS = 15  # A field with more values is a measurement, not a category.
 
 
-def rules_for(name: str, images: int) -> tuple[None, None]:
-    """Overrides no rule. It goes once tests/detection/test_recorded_figures.py has stopped calling it."""
-    return None, None
-
-
 def evaluate_images(
     detector: Detector,
     images: Sequence[LabelledImage],

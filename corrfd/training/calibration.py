@@ -15,7 +15,7 @@ from corrfd.progress import ProgressCallback
 from corrfd.settings import Settings
 
 # These trade recall for time, and can be changed without training again.
-_BANK_THRESHOLD = -4.0  # The log odds that a peak needs in order to be verified.
+_BANK_THRESHOLD = -6.0  # The log odds that a peak needs in order to be verified.
 _FIRST_LOOK_THRESHOLD = -3.0
 _FIRST_LOOK_OVERLAP = 0.45
 _BANK_WEIGHT = 0.25  # The share of the bank's response in the logit of the first look.
@@ -28,23 +28,24 @@ def calibrate(model: Cascade, held_out: Sequence[Example], progress: ProgressCal
     The verifier's net looks twice: the second time at the mirror image of the face that it has corrected.
     """
     examples = [example for example in held_out if example.labels.rules.all_faces_labelled]
-    bank = replace(model.bank, threshold=_BANK_THRESHOLD)
-    # A gain would sharpen the softmax that shares a peak between the filters, so only the offset is fitted.
-    _, offset = _platt_scaling(Cascade(bank), examples, (1, 1), progress)
+    # Training shows the bank mostly hard cases, so its responses are timid. The filters take in the gain.
+    gain, offset = _platt_scaling(Cascade(model.bank), examples, progress)
+    filters, offsets = gain * model.bank.filters, gain * model.bank.offsets + offset
+    bank = replace(model.bank, filters=filters, offsets=offsets, threshold=_BANK_THRESHOLD)
     (net,) = model.stages
     first = replace(net, name="first look", earlier_weight=_BANK_WEIGHT)
     stages = (
         replace(first, threshold=_FIRST_LOOK_THRESHOLD, overlap=_FIRST_LOOK_OVERLAP),
         replace(net, name="second look", mirrored=True, earlier_weight=0.5, correction=0.6),
     )
-    model = replace(model, bank=replace(bank, offsets=bank.offsets + offset), stages=stages)
-    return replace(model, calibration=_platt_scaling(model, examples, (0.2, 5), progress))
+    model = replace(model, bank=bank, stages=stages)
+    return replace(model, calibration=_platt_scaling(model, examples, progress))
 
 
 def _platt_scaling(
-    model: Cascade, examples: Sequence[Example], gains: tuple[float, float], progress: ProgressCallback
+    model: Cascade, examples: Sequence[Example], progress: ProgressCallback
 ) -> tuple[float, float]:
-    """The gain, within these bounds, and the offset under which a model's logits best predict the faces."""
+    """The gain and the offset under which a model's logits best predict the faces."""
     scores, truths = [], []
     for done, (labels, grey) in enumerate(examples):
         progress("calibrating", done, len(examples))
@@ -62,5 +63,5 @@ def _platt_scaling(
     def loss(line: np.ndarray) -> float:
         return float(np.logaddexp(0, -signs * (line[0] * logits + line[1])).mean())
 
-    gain, offset = scipy.optimize.minimize(loss, [1, 0], bounds=[gains, (-10, 10)]).x
+    gain, offset = scipy.optimize.minimize(loss, [1, 0], bounds=[(0.2, 8), (-20, 20)]).x
     return float(gain), float(offset)

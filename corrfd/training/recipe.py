@@ -35,21 +35,21 @@ BANK = BankPlan(
 )
 VERIFIER = PatchPlan(
     name="verifier",
-    side=56,
-    span=2.1,
-    layers=((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (3, 1, 128), (3, 1, 128)),
-    schedule=Schedule(steps=100_000, rate=4e-3, weight_decay=0.05),
+    side=46,
+    span=1.75,
+    layers=((6, 4, 32), (3, 1, 32), (3, 1, 64), (3, 1, 64), (3, 1, 96), (3, 1, 128)),
+    schedule=Schedule(steps=100_000, rate=5e-3, weight_decay=0.05),
     faces=80,
     false_peaks=112,
     jitter=Jitter(shift=0.06, scale=0.11, roll=0.22),
-    strength=0.8,
+    strength=0.7,
 )
 EYES = PatchPlan(
     name="eye net",
     side=40,
     span=1.1,
     layers=((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (3, 1, 128)),
-    schedule=Schedule(steps=12_000, rate=6e-3, weight_decay=0.05),
+    schedule=Schedule(steps=10_000, rate=8e-3, weight_decay=0.05),
     faces=128,
     false_peaks=0,
     jitter=Jitter(shift=0.04, scale=0.07, roll=0.1),
