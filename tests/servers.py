@@ -62,10 +62,12 @@ def serve_hls(camera, folder, **options):
     folder = folder / "hls"
     folder.mkdir()
     write_video(
-        folder / "a.m3u8", 36, container_options={"hls_time": "0.48", "hls_list_size": "0", **options}
+        (folder / "a.m3u8").as_posix(),
+        36,
+        container_options={"hls_time": "0.48", "hls_list_size": "0", **options},
     )
     for path in folder.iterdir():
-        camera.serve(f"/{path.name}", path.read_bytes().replace(f"file:{folder}/".encode(), b""))
+        camera.serve(f"/{path.name}", path.read_bytes().replace(f"file:{folder.as_posix()}/".encode(), b""))
     return camera.url.replace("/live", "/a.m3u8")
 
 

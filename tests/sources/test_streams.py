@@ -281,6 +281,13 @@ def test_a_web_page_and_a_wrong_path_are_explained(http):
         open_source(http.url + "ly")
 
 
+def test_a_playlist_on_a_server_opens_no_local_file(http, tmp_path):
+    local = write_video(tmp_path / "a.ts", 10).as_uri()
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{local}\n#EXT-X-ENDLIST\n"
+    with pytest.raises(SourceError, match="cannot open"):
+        open_source(http.serve("/a.m3u8", playlist.encode()))
+
+
 def test_a_playlist_on_disk_opens_no_connection(http, tmp_path):
     playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{http.url}.ts\n#EXT-X-ENDLIST\n"
     (tmp_path / "a.m3u8").write_text(playlist)
