@@ -179,9 +179,9 @@ def test_a_slow_response_that_ends_is_opened_again_only_if_it_has_more(http, tmp
     monkeypatch.setattr(stream, "_read_until_pace_is_known", lambda demuxer: [])
     first, second = (
         write_video(tmp_path / "a.ts", [numbered(start + n) for n in range(10)]).read_bytes()
-        for start in (0, 0 if repeats else 100)
+        for start in (0, 100)
     )
-    responses = chain([first], repeat(second))
+    responses = chain([first], repeat(first if repeats else second))
     with open_source(http.serve("/a.ts", lambda: [next(responses)])) as source:
         wait_until(lambda: len(http.logins) >= 4 or not source._thread.is_alive())
         assert (len(http.logins) == 2) is repeats
