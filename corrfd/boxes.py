@@ -78,7 +78,13 @@ def iou(first: "ArrayLike", second: "ArrayLike") -> "np.ndarray":
     import numpy as np  # imported here, so that `corrfd --help` does not wait for it
 
     a = np.asarray(first, np.float64).reshape(-1, 1, 4)
-    b = np.asarray(second, np.float64).reshape(1, -1, 4)
+    return paired_iou(a, np.asarray(second, np.float64).reshape(1, -1, 4))
+
+
+def paired_iou(a: "np.ndarray", b: "np.ndarray") -> "np.ndarray":
+    """The intersection over union of corresponding boxes in two arrays of shape (..., 4)."""
+    import numpy as np
+
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     np.maximum(sides, 0, out=sides)
     intersection = sides[..., 0] * sides[..., 1]

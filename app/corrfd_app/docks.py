@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 
 from corrfd_app.models.display import Display
+from corrfd_app.models.mending import Mending
 from corrfd_app.models.session import Session
+from corrfd_app.models.thumbnails import Thumbnails
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.bank import BankPanel
 from corrfd_app.widgets.controls import ControlsPanel
@@ -12,6 +14,7 @@ from corrfd_app.widgets.filters import FiltersPanel
 from corrfd_app.widgets.panel import Panel, close_button, label, scroll_area
 from corrfd_app.widgets.relief import ReliefPanel
 from corrfd_app.widgets.timeline import TimelinePanel
+from corrfd_app.widgets.track_list import TrackListPanel
 from corrfd_app.widgets.trackers import TrackersPanel
 from corrfd_app.widgets.why import WhyPanel
 
@@ -21,10 +24,14 @@ Area = Qt.DockWidgetArea
 class Docks:
     """Creates the panels, and holds each in a dock widget that the user can move."""
 
-    def __init__(self, window: QMainWindow, session: Session, display: Display, transport: Transport) -> None:
+    def __init__(
+        self, window: QMainWindow, session: Session, display: Display, transport: Transport, mending: Mending
+    ) -> None:
         self._window = window
         self._docks: dict[Panel, QDockWidget] = {}
         self.controls = ControlsPanel(session, display)
+        thumbnails = Thumbnails(session)
+        self.tracks = TrackListPanel(session, display, mending, thumbnails)
         self.timeline = TimelinePanel(session, display, transport)
         self.trackers = TrackersPanel(session, display)
         self.bank = BankPanel(session, display)
@@ -37,7 +44,11 @@ class Docks:
         window = self._window
         window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setDockNestingEnabled(True)
-        controls = self._add("Controls", "Controls", self.controls, Area.LeftDockWidgetArea)
+        controls = self._add("Controls", "Settings and display", self.controls, Area.LeftDockWidgetArea)
+        window.tabifyDockWidget(
+            controls, self._add("Tracks", "Every track", self.tracks, Area.LeftDockWidgetArea)
+        )
+        controls.raise_()
         self._add("Timeline", "", self.timeline, Area.BottomDockWidgetArea)
         tabs = [
             self._add(title, caption, panel, Area.RightDockWidgetArea)

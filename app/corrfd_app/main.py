@@ -43,7 +43,7 @@ def run(
     keep_interface_responsive(window)
 
     def interrupt(*_: object) -> None:
-        """Handle Ctrl-C: ask about drawn boxes as closing does, or just end if a dialog is open."""
+        """Handle Ctrl-C: ask about unsaved edits as closing does, or just end if a dialog is open."""
         if application.activeModalWidget() or window.saving.may_leave():
             application.exit(INTERRUPTED)
 

@@ -7,12 +7,14 @@ from functools import partial
 from corrfd.settings import Settings
 from corrfd.sources import Demo
 from corrfd_app.commands.learning import LearnCommands
+from corrfd_app.commands.mending import CompareCommands, MendCommands
 from corrfd_app.commands.opening import OpenCommands
 from corrfd_app.commands.saving import SaveCommands
 from corrfd_app.commands.viewing import ViewCommands
 from corrfd_app.docks import Docks
 from corrfd_app.look.theme import THEMES
 from corrfd_app.models.display import Display
+from corrfd_app.models.mending import Mending
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.actions import Action, Condition, Menu
@@ -20,6 +22,19 @@ from corrfd_app.widgets.panel import Panel
 from corrfd_app.widgets.video import VideoView
 
 _ZOOM_STEP = 1.5
+CONTEXT_MENU = (
+    "name",
+    "delete",
+    "split",
+    "merge",
+    "swap",
+    "carry_forward",
+    "carry_back",
+    "ignore",
+    "undo",
+    "redo",
+)
+"""The names of the actions that a right click offers, on the video, the timeline or the list of tracks."""
 
 
 def _only_if(enabled: Condition, *actions: Action) -> list[Action]:
@@ -45,6 +60,11 @@ def file_menu(session: Session, opening: OpenCommands, saving: SaveCommands, qui
                enabled=lambda: _shows_seekable_source(session)),
         Action("export", "Export tracks or video…", saving.export, ("Ctrl+E",), "export", "Export",
                enabled=lambda: session.result and session.status.analysis),
+        *_only_if(
+            lambda: session.can_edit,
+            Action("table", "Export a table of the tracks…", saving.export_table),
+            Action("crops", "Export a picture of each track…", saving.export_crops),
+        ),
         *_only_if(
             lambda: session.result,
             Action("snapshot", "Save a snapshot…", saving.save_snapshot, ("S",), "snapshot", "Snapshot"),
@@ -88,7 +108,54 @@ def playback_menu(session: Session, transport: Transport, view: ViewCommands) ->
     ]
 
 
-def track_menu(session: Session, display: Display, saving: SaveCommands, learning: LearnCommands) -> Menu:
+def edit_menu(
+    session: Session, display: Display, mending: Mending, mend: MendCommands, compare: CompareCommands
+) -> Menu:
+    """Mending the tracks, and finding what to mend."""
+    editor = session.editor
+
+    def delete() -> None:
+        session.remove_boxes() if session.is_live else mending.delete()
+
+    def has_selection() -> bool:
+        return session.can_edit and display.selected_track is not None
+
+    return [
+        Action("undo", "Undo", editor.undo, ("Ctrl+Z",), enabled=lambda: editor.document.edits),
+        Action("redo", "Redo", editor.redo, ("Ctrl+Shift+Z", "Ctrl+Y"),
+               enabled=lambda: editor.document.undone),
+        None,
+        *_only_if(
+            lambda: session.can_edit,
+            Action("previous_track", "Select the previous track", partial(mending.show_next, -1), ("PgUp",)),
+            Action("next_track", "Select the next track", partial(mending.show_next, 1), ("PgDown",)),
+        ),
+        Action("delete", "Delete", delete, ("Delete", "Backspace"),
+               enabled=lambda: session.intent.plan.seeds if session.is_live else has_selection()),
+        *_only_if(
+            has_selection,
+            Action("name", "Name…", mend.rename, ("F2",)),
+            Action("split", "Split here", mending.split, ("X",)),
+            Action("merge", "Merge with another track…", mend.merge, ("J",)),
+            Action("swap", "Swap with another from here on…", mend.swap, ("W",)),
+            Action("carry_forward", "Carry this box forward", partial(mending.carry, 1), ("Ctrl+Right",)),
+            Action("carry_back", "Carry this box backward", partial(mending.carry, -1), ("Ctrl+Left",)),
+        ),
+        Action("ignore", "Ignore an area",
+               lambda: display.select(drawing_ignored=not display.selection.drawing_ignored), ("A",),
+               enabled=lambda: session.can_edit, checked=lambda: display.selection.drawing_ignored),
+        None,
+        Action("compare", "Compare with other tracks…", compare.toggle, enabled=lambda: session.can_edit,
+               checked=lambda: display.selection.compared is not None),
+        *_only_if(
+            lambda: display.selection.compared is not None,
+            Action("next_difference", "Next difference", partial(compare.step, 1), ("B",)),
+            Action("previous_difference", "Previous difference", partial(compare.step, -1), ("Shift+B",)),
+        ),
+    ]
+
+
+def track_menu(session: Session, display: Display, learning: LearnCommands) -> Menu:
     """Changing what is detected and tracked."""
 
     def toggle_region() -> None:
@@ -103,11 +170,6 @@ def track_menu(session: Session, display: Display, saving: SaveCommands, learnin
         Action("region", "Search only a region", toggle_region, ("R",), "region", "Region",
                checked=lambda: session.settings.region or display.selection.drawing_region),
         Action("defaults", "Default settings", partial(session.configure, **vars(Settings()))),
-        None,
-        Action("undo", "Undo the last drawn box", partial(session.remove_boxes, -1), ("Ctrl+Z",),
-               enabled=lambda: _shows_seekable_source(session) and session.intent.plan.seeds),
-        Action("forget", "Remove all drawn boxes", saving.discard_boxes, ("Delete",),
-               enabled=lambda: session.intent.plan.seeds),
         None,
         Action("analyse", "Cancel or resume the analysis", session.toggle_analysis,
                enabled=lambda: _shows_seekable_source(session)),
@@ -167,6 +229,7 @@ def panels_menu(docks: Docks) -> Menu:
         toggle(docks.relief, "3-D surface", "3"),
         toggle(docks.filters, "Filters", "4"),
         toggle(docks.why, "Why (not) here?", "5"),
+        toggle(docks.tracks, "Tracks", "6"),
         toggle(docks.controls, "Controls", "C"),
         toggle(docks.timeline, "Timeline", "T"),
         None,

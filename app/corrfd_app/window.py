@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QVBoxLayout, QWidget
 
 from corrfd.settings import Settings
 from corrfd.sources import is_url
 from corrfd_app import menus
 from corrfd_app.commands.learning import LearnCommands
+from corrfd_app.commands.mending import CompareCommands, MendCommands
 from corrfd_app.commands.opening import OpenCommands
 from corrfd_app.commands.saving import SaveCommands
 from corrfd_app.commands.viewing import ViewCommands
@@ -17,8 +18,10 @@ from corrfd_app.docks import Docks
 from corrfd_app.look.icons import line_icon
 from corrfd_app.look.theme import THEMES, apply_theme
 from corrfd_app.models.display import Display
+from corrfd_app.models.mending import Mending
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.recording import Recording
+from corrfd_app.models.recovery import Recovery
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.actions import ActionSet
@@ -44,11 +47,17 @@ class Window(QMainWindow):
         display = self.display = Display(session, preferences.options())
         self.transport = Transport(session)
         self.recording = Recording(session)
-        self.video = VideoView(session, display)
+        self.recovery = Recovery(session, preferences.recovery_folder)
+        self.mending = Mending(session, display, self.transport)
+        self.video = VideoView(session, display, self.transport, self.mending)
         self.banner = Banner()
-        self.docks = Docks(self, session, display, self.transport)
-        self.saving = SaveCommands(self, session, display, self.recording, self.video, preferences)
-        self.opening = OpenCommands(self, session, preferences, self.saving.may_leave)
+        self.docks = Docks(self, session, display, self.transport, self.mending)
+        self.saving = SaveCommands(
+            self, session, display, self.recording, self.recovery, self.video, preferences
+        )
+        self.opening = OpenCommands(self, session, preferences, self.recovery, self.saving.may_leave)
+        self.mend = MendCommands(self, session, display, self.transport, self.mending)
+        self.compare = CompareCommands(self, session, display, self.transport, self.saving)
         self.learning = LearnCommands(self, session, self.transport, self.saving)
         self.viewing = ViewCommands(self, session, display, self.docks, self.banner)
         self.action_set = self._create_actions()
@@ -60,6 +69,15 @@ class Window(QMainWindow):
         session.opened.connect(self.banner.dismiss_error)
         self.video.probed.connect(lambda: self.docks.reveal(self.docks.why))
         self.docks.controls.model_file_wanted.connect(self.opening.choose_model)
+        self.context_menu = QMenu(self)
+        self.context_menu.addActions([self.action_set[name] for name in menus.CONTEXT_MENU])
+        docks = self.docks
+        for signal in (
+            self.video.menu_wanted,
+            docks.timeline.menu_wanted,
+            docks.tracks.list.customContextMenuRequested,
+        ):
+            signal.connect(lambda: self.context_menu.popup(QCursor.pos()))
         self.setAcceptDrops(True)
         self.video.setFocus()
         self._refresh()
@@ -73,10 +91,11 @@ class Window(QMainWindow):
         self._preferences.store_layout("docks", docks)
         self.hide()
         self.recording.close()
+        self.recovery.close()
         self.session.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Close only if no drawn boxes would be lost, or the user agrees to lose them."""
+        """Close only if no edits would be lost, or the user agrees to lose them."""
         event.setAccepted(self.saving.may_leave())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -98,8 +117,9 @@ class Window(QMainWindow):
     def _create_actions(self) -> ActionSet:
         table = {
             "&File": menus.file_menu(self.session, self.opening, self.saving, self.close),
+            "&Edit": menus.edit_menu(self.session, self.display, self.mending, self.mend, self.compare),
             "&Playback": menus.playback_menu(self.session, self.transport, self.viewing),
-            "&Track": menus.track_menu(self.session, self.display, self.saving, self.learning),
+            "&Track": menus.track_menu(self.session, self.display, self.learning),
             "&View": menus.view_menu(self.session, self.display, self.video, self.viewing),
             "Pa&nels": menus.panels_menu(self.docks),
         }
@@ -138,4 +158,4 @@ class Window(QMainWindow):
         name = request.name if is_url(request.name) else Path(request.name).name or request.name
         # Qt takes a single [*] for the place of its own mark of unsaved changes.
         name = "Demo (synthetic)" if request.is_demo else name.replace("[*]", "[*][*]")
-        return f"{'• ' * self.session.has_unsaved_boxes}{name} – corrfd"
+        return f"{'• ' * self.session.editor.has_unsaved_edits}{name} – corrfd"

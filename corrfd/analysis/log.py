@@ -21,8 +21,8 @@ FRAME = np.dtype([("frame", "<i8"), ("time", "<f8"), ("size", "<i8", 2)])
 """A frame: its number, its time in seconds, and its width and height."""
 TRACK = np.dtype([*_BOX_COLUMNS, ("psr", "<f8"), ("score", "<f8"), ("eyes", "<f8", 4), ("origin", "<i8")])
 """A `Track` in one frame. `eyes` is x, y, x, y, or NaN if there are none. `origin` indexes `ORIGINS`."""
-EVENT = np.dtype([*_BOX_COLUMNS, ("kind", "<i8")])
-"""An `Event`. `kind` indexes `KINDS`."""
+EVENT = np.dtype([*_BOX_COLUMNS, ("kind", "<i8"), ("reason", "S32")])
+"""An `Event`. `kind` indexes `KINDS`. `reason` is ASCII text, and empty if there is none."""
 
 # As a share of the box's height. Processors differ in the last bits, and the 8-bit nets enlarge that.
 _BOX_TOLERANCE = 0.05
@@ -88,9 +88,9 @@ class TrackLog:
     def append(self, result: FrameResult) -> None:
         """Add a frame that is later than all the others."""
         index = result.frame.index
-        self._tracks.extend([_track_row(index, track) for track in result.tracks or ()])
+        self._tracks.extend([track_row(index, track) for track in result.tracks or ()])
         self._events.extend(
-            [(index, event.id, event.box, KINDS.index(event.kind)) for event in result.events]
+            [(index, e.id, e.box, KINDS.index(e.kind), e.reason or "") for e in result.events]
         )
         # This comes last, because readers take a frame to be complete once `stop` has passed it.
         self._frames.extend([(index, result.frame.time, result.size)])
@@ -102,19 +102,11 @@ class TrackLog:
 
     def tracks_at(self, index: int) -> list[Track]:
         """The tracks that have a box in this frame."""
-        rows = between(self.tracks, index, index + 1)
-        columns = (rows[name].tolist() for name in ("id", "box", "psr", "score", "eyes", "origin"))
-        return [
-            Track(id, Box(*box), psr, score, None if np.isnan(x1) else ((x1, y1), (x2, y2)), ORIGINS[origin])
-            for id, box, psr, score, (x1, y1, x2, y2), origin in zip(*columns, strict=True)
-        ]
+        return to_tracks(between(self.tracks, index, index + 1))
 
     def events_at(self, index: int) -> list[Event]:
         """The events of this frame."""
-        return [
-            Event(KINDS[row["kind"]], int(row["id"]), Box(*row["box"].tolist()))
-            for row in between(self.events, index, index + 1)
-        ]
+        return to_events(between(self.events, index, index + 1))
 
     def open_tracks(self) -> dict[int, Box]:
         """The last box of each track that has not ended by the last frame, by identity."""
@@ -134,17 +126,26 @@ class TrackLog:
             and bool((abs(logged["box"] - boxes) <= _BOX_TOLERANCE * boxes[:, 3:]).all())
         )
 
-    def event_after(self, index: int) -> int | None:
-        """The number of the first later frame that has an event, if there is one."""
-        later = between(self.events, index + 1, self.stop)
-        return int(later["frame"][0]) if len(later) else None
 
-    def event_before(self, index: int) -> int | None:
-        """The number of the last earlier frame that has an event, if there is one."""
-        earlier = between(self.events, 0, index)
-        return int(earlier["frame"][-1]) if len(earlier) else None
+def to_tracks(rows: np.ndarray) -> list[Track]:
+    """The `Track` of each `TRACK` row."""
+    columns = (rows[name].tolist() for name in ("id", "box", "psr", "score", "eyes", "origin"))
+    return [
+        Track(id, Box(*box), psr, score, None if np.isnan(x1) else ((x1, y1), (x2, y2)), ORIGINS[origin])
+        for id, box, psr, score, (x1, y1, x2, y2), origin in zip(*columns, strict=True)
+    ]
 
 
-def _track_row(index: int, track: Track) -> tuple[Any, ...]:
+def to_events(rows: np.ndarray) -> list[Event]:
+    """The `Event` of each `EVENT` row."""
+    columns = (rows[name].tolist() for name in ("kind", "id", "box", "reason"))
+    return [
+        Event(KINDS[kind], id, Box(*box), reason.decode() or None)
+        for kind, id, box, reason in zip(*columns, strict=True)
+    ]
+
+
+def track_row(index: int, track: Track) -> tuple[Any, ...]:
+    """The `TRACK` row of a track in frame `index`."""
     eyes = (*track.eyes[0], *track.eyes[1]) if track.eyes else (np.nan,) * 4
     return index, track.id, track.box, track.psr, track.score, eyes, ORIGINS.index(track.origin)

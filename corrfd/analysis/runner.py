@@ -80,4 +80,4 @@ class OpenTracks:
             if event.kind == "end":
                 self._last_boxes.pop(event.id, None)
         still_open = sorted(self._last_boxes.items()) if last else []
-        return events + [Event("end", identity, box) for identity, box in still_open]
+        return events + [Event("end", identity, box, "finished") for identity, box in still_open]

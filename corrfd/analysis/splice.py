@@ -27,7 +27,7 @@ def renumbered(result: FrameResult, identity: Callable[[int], int]) -> FrameResu
     return replace(
         result,
         tracks=[replace(track, id=identity(track.id)) for track in result.tracks or ()],
-        events=[replace(event, id=identity(event.id)) for event in result.events],
+        events=[replace(event, id=event.id and identity(event.id)) for event in result.events],
         views=result.views and {identity(id): view for id, view in result.views.items()},
     )
 
@@ -56,8 +56,10 @@ class Splice:
         result = renumbered(result, self.identity)
         boxes, last_boxes = {track.id: track.box for track in result.tracks or ()}, self._last_boxes
         ended = (self._ending | {e.id for e in result.events if e.kind == "end"}) & last_boxes.keys()
-        events = [Event("end", id, last_boxes.pop(id)) for id in sorted(ended)]
-        events += [Event("lost", id, last_boxes[id]) for id in sorted(self._visible - ended - boxes.keys())]
+        lost, reasons = self._visible - ended - boxes.keys(), {e.id: e.reason for e in result.events}
+        events = [event for event in result.events if event.kind == "cut"]
+        events += [Event("end", id, last_boxes.pop(id), reasons.get(id)) for id in sorted(ended)]
+        events += [Event("lost", id, last_boxes[id], reasons.get(id)) for id in sorted(lost)]
         for id in sorted(boxes.keys() - self._visible):
             events.append(Event("recovered" if id in last_boxes else "begin", id, boxes[id]))
         last_boxes.update(boxes)

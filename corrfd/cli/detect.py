@@ -32,6 +32,7 @@ from corrfd.cli.options import (
 def detect(
     sources: tuple[str, ...],
     output: Path | None,
+    crops: Path | None,
     overwrite: bool,
     jobs: int | None,
     recursive: bool,
@@ -49,15 +50,17 @@ def detect(
     from corrfd.cli.detection_loop import detect_frames, jobs_of_source, jobs_of_sources
     from corrfd.cli.output import protect_sources, write_results
     from corrfd.detection.detector import Detector
+    from corrfd.export.crops import CropFolder
     from corrfd.sources import open_source
 
     protect_sources(output, sources)
+    extras = [CropFolder(crops, sources, overwrite=overwrite)] if crops else []
     detector = Detector.from_settings(settings)
     if len(sources) > 1:
         loop = partial(detect_frames, jobs_of_sources(sources, recursive=recursive), detector, jobs)
-        write_results(loop, None, output, overwrite=overwrite, source_count=len(sources))
+        write_results(loop, None, output, overwrite=overwrite, extras=extras, source_count=len(sources))
         return
     with open_source(sources[0], size=size, reconnect=reconnect, recursive=recursive) as source:
         # Frames that waited for a worker would make a live source's results late.
         loop = partial(detect_frames, jobs_of_source(source), detector, 1 if source.live else jobs)
-        write_results(loop, source, output, overwrite=overwrite)
+        write_results(loop, source, output, overwrite=overwrite, extras=extras)

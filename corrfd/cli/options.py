@@ -97,6 +97,12 @@ output_options = _combine(
         metavar="FILE",
         help="Write to a .jsonl, .csv, .txt (MOTChallenge), .json (COCO) or .mp4 file.",
     ),
+    click.option(
+        "--crops",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Also save a picture of each face, or the best of each track, in this folder.",
+    ),
     overwrite_option,
 )
 detector_options = _combine(

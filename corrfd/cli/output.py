@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -16,14 +16,16 @@ from corrfd.cli.status import FAILED
 from corrfd.cli.stopping import stop_requests
 from corrfd.errors import OutputError
 from corrfd.export import Record, open_export
+from corrfd.export.crops import CropFolder
+from corrfd.export.track_table import TrackTable
 from corrfd.files import protect_inputs
 from corrfd.sources import SeekableSource, Source
 from corrfd.sources.unseekable import STANDARD_INPUT
 
 _SLOW_START = "preparing the filters; the very first run compiles the engine, which can take a minute"
 
-Results = Generator[tuple[Record, np.ndarray], None, None]
-"""Each frame's record, and its image in case the output is a video."""
+Results = Generator[tuple[Record, np.ndarray | None], None, None]
+"""Each frame's record, and its image if an output may need it."""
 
 
 def protect_sources(output: Path | None, specs: Iterable[str]) -> None:
@@ -39,11 +41,14 @@ def write_results(
     *,
     overwrite: bool,
     overlays: bool = True,
+    names: bool = False,
+    extras: Sequence[CropFolder | TrackTable] = (),
     source_count: int = 1,
 ) -> None:
     """Write every record that `loop` yields. It is given an event that Ctrl-C sets, and must then end.
 
-    `source` is None if there are several sources. A run that gives no frame leaves no file.
+    `source` is None if there are several sources. The `extras` get every record too. A run that gives no
+    frame leaves no file.
     """
     cv2.setNumThreads(1)  # the loops share out the cores themselves
     live = source is not None and source.live
@@ -55,8 +60,12 @@ def write_results(
             stack.enter_context(suppress(KeyboardInterrupt))
         export = None
         if output:
-            export = open_export(output, source, overwrite=overwrite, overlays=overlays, keep_partial=True)
+            export = open_export(
+                output, source, overwrite=overwrite, overlays=overlays, keep_partial=True, names=names
+            )
             stack.enter_context(export)
+        for extra in extras:
+            stack.enter_context(extra)
         bar = ProgressBar("frames" if source else "sources", shown=bool(output) or not sys.stdout.isatty())
         progress = stack.enter_context(bar)
         stop = stack.enter_context(stop_requests())
@@ -67,6 +76,8 @@ def write_results(
                 export.write(record, image)
             else:
                 _print_line(record.json_line())
+            for extra in extras:
+                extra.write(record, image)
             frames += 1
             sources_begun += record.frame == 0
             progress(description, frames if source else sources_begun, total)

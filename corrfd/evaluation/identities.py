@@ -105,11 +105,11 @@ def evaluate_mot(
     labels = mot_labels(path)
     if labels is None:
         raise InputError(f"{path} is neither a MOTChallenge file nor a folder with {' or '.join(MOT_LABELS)}")
-    truth = _read_identities(labels)
+    truth = read_identities(labels)
     if not len(truth.frames):
         raise InputError(f"{labels} has no labelled box")
     if tracks is not None:
-        return identity_score(truth, _read_identities(tracks))
+        return identity_score(truth, read_identities(tracks))
 
     folder = labels.resolve().parent
     footage = footage_of(folder.parent if folder.name == "gt" else folder)
@@ -139,7 +139,7 @@ def track_faces(
     return MotLabels(frames, ids, table[:, 2:], np.zeros(len(table), bool)), count
 
 
-def _read_identities(path: str | os.PathLike[str]) -> MotLabels:
+def read_identities(path: str | os.PathLike[str]) -> MotLabels:
     """Read a MOTChallenge file, and refuse one in which an identity has two boxes in a frame."""
     labels = read_mot(path)
     frames, ids = labels.frames[~labels.ignored], labels.ids[~labels.ignored]

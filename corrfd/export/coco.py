@@ -77,6 +77,7 @@ class CocoWriter:
         if "id" in face:
             # CVAT joins boxes into a track only if they have both of these attributes.
             attributes = {"track_id": face["id"], "keyframe": True}
+            attributes |= {"name": face["name"]} if "name" in face else {}
             annotation |= {"track_id": face["id"], "psr": face["psr"], "attributes": attributes}
         return annotation
 

@@ -26,7 +26,7 @@ EXPORT_FORMATS = {
     ".mp4": "Video with overlays",
 }
 """The extensions that `open_export` accepts, and the name of each format."""
-_LINE_WRITERS = {".jsonl": LineWriter, ".csv": CsvWriter, ".txt": MotWriter}
+_LINE_FORMATS = (".jsonl", ".csv", ".txt")
 
 Writer = LineWriter | CocoWriter | VideoWriter
 
@@ -40,6 +40,7 @@ def open_export(
     overwrite: bool = False,
     overlays: bool = True,
     keep_partial: bool = False,
+    names: bool = False,
 ) -> "Export":
     """Begin a file of results, in the format that its extension names.
 
@@ -60,6 +61,8 @@ def open_export(
     keep_partial : bool, default False
         If True, an export that is abandoned keeps its partial file. That of a live source is always kept,
         because it cannot be made again.
+    names : bool, default False
+        If True, a ``.csv`` has a last column with the tracks' names.
 
     Returns
     -------
@@ -86,7 +89,9 @@ def open_export(
         raise OutputError(f"cannot write {path}: this format holds one source; use .jsonl, .csv or .json")
     protect_inputs(path, source.files if source else ())
     check_output(path, overwrite=overwrite)
-    return Export(Path(path), source, overwrite=overwrite, overlays=overlays, keep_partial=keep_partial)
+    return Export(
+        Path(path), source, overwrite=overwrite, overlays=overlays, keep_partial=keep_partial, names=names
+    )
 
 
 class Export:
@@ -105,11 +110,19 @@ class Export:
     """
 
     def __init__(
-        self, path: Path, source: Source | None, *, overwrite: bool, overlays: bool, keep_partial: bool
+        self,
+        path: Path,
+        source: Source | None,
+        *,
+        overwrite: bool,
+        overlays: bool,
+        keep_partial: bool,
+        names: bool,
     ) -> None:
         self.path, self._suffix = path, path.suffix.lower()
         self.needs_images = self._suffix == ".mp4"
         self._source, self._overlays, self._keep_partial = source, overlays, keep_partial
+        self._names = names
         self._live = source is not None and source.live
         self._writer: Writer | None = None
         self._has_frames = self._write_failed = self._closed = False
@@ -180,7 +193,7 @@ class Export:
             with suppress(Exception):  # a writer that has failed may fail again, and the first error counts
                 if self._writer:
                     self._writer.close()
-                readable = not self._write_failed or self._suffix in _LINE_WRITERS
+                readable = not self._write_failed or self._suffix in _LINE_FORMATS
         finally:
             self._roll_back(readable=readable)
 
@@ -196,10 +209,12 @@ class Export:
 
     def _open_writer(self) -> Writer:
         """This waits for the first frame, so that a run which fails sooner never moves an older file."""
-        if self._suffix in _LINE_WRITERS:
+        if self._suffix in _LINE_FORMATS:
             if self._live:
                 self._file.publish_early()
-            return _LINE_WRITERS[self._suffix](self._file.path)
+            if self._suffix == ".csv":
+                return CsvWriter(self._file.path, names=self._names)
+            return (MotWriter if self._suffix == ".txt" else LineWriter)(self._file.path)
         if self._source and self.needs_images:
             return VideoWriter(self._file.path, self._source, overlays=self._overlays)
         return CocoWriter(self._file.path, several_sources=self._source is None)

@@ -54,23 +54,35 @@ class MotWriter(LineWriter):
         for face in map(face_fields, record.faces):
             box = round_pixels(np.add(face["box"], (1, 1, 0, 0)))
             rows.append((record.frame + 1, face.get("id", -1), *box, face["score"], *_MOT_TAIL))
-        return _format_csv(rows)
+        return format_csv(rows)
 
 
 class CsvWriter(LineWriter):
-    """Writes a table with a header, and then one row for each face."""
+    """Writes a table with a header, and then one row for each face. With `names`, each ends in its name."""
+
+    def __init__(self, path: Path, *, names: bool) -> None:
+        super().__init__(path)
+        self._name_column = ("name",) if names else ()
 
     def format(self, record: Record) -> str:
         fields = record.frame_fields()
         frame = [_escape_formula(fields.get(column)) for column in _CSV_FRAME_COLUMNS]
-        rows: list[Iterable[Any]] = [] if self._bytes_written else [_CSV_FRAME_COLUMNS + _CSV_FACE_COLUMNS]
+        header = _CSV_FRAME_COLUMNS + _CSV_FACE_COLUMNS + self._name_column
+        rows: list[Iterable[Any]] = [] if self._bytes_written else [header]
         for face in map(face_fields, record.faces):
             eye1, eye2 = face["eyes"] or [(None, None)] * 2
-            rows.append([*frame, face.get("id"), *face["box"], face["score"], face.get("psr"), *eye1, *eye2])
-        return _format_csv(rows)
+            numbers = [face.get("id"), *face["box"], face["score"], face.get("psr"), *eye1, *eye2]
+            rows.append([*frame, *numbers, *(as_text(face.get(name, "")) for name in self._name_column)])
+        return format_csv(rows)
 
 
-def _format_csv(rows: Iterable[Iterable[Any]]) -> str:
+def as_text(name: str) -> str:
+    """Put an apostrophe before a name that a spreadsheet might take for a formula, a number or a date."""
+    return name if not name or name[0].isalpha() else f"'{name}"
+
+
+def format_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows as the lines of a CSV file."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()

@@ -100,7 +100,7 @@ class Record:
         """The record as one line of JSON, with its newline."""
         fields = {**self.frame_fields(), "faces": [face_fields(face) for face in self.faces]}
         if self.events is not None:
-            fields["events"] = [{"kind": e.kind, "id": e.id, "box": round_pixels(e.box)} for e in self.events]
+            fields["events"] = [_event_fields(event) for event in self.events]
         return json.dumps(fields) + "\n"
 
 
@@ -108,7 +108,16 @@ def face_fields(face: Face | Track) -> dict[str, Any]:
     """The JSON fields of a face or track. Every format uses these, so that all round alike."""
     eyes = face.eyes and [round_pixels(eye) for eye in face.eyes]
     fields = {"box": round_pixels(face.box), "score": round(float(face.score), 4), "eyes": eyes}
-    return {"id": face.id, **fields, "psr": round(float(face.psr), 2)} if isinstance(face, Track) else fields
+    if not isinstance(face, Track):
+        return fields
+    return {"id": face.id, **fields, "psr": round(float(face.psr), 2)} | (
+        {"name": face.name} if face.name else {}
+    )
+
+
+def _event_fields(event: Event) -> dict[str, Any]:
+    fields = {"kind": event.kind, "id": event.id, "box": round_pixels(event.box)}
+    return fields | ({"reason": event.reason} if event.reason else {})
 
 
 def round_pixels(values: Iterable[float]) -> list[float]:

@@ -69,6 +69,8 @@ class Track:
     state : {"tracked", "coasting"} or None
         Whether a face follows its filter alone. It is None in a track that is read back from an analysis,
         which does not record it, and so it takes no part in comparisons.
+    name : str
+        The name that the user gave it in the window, or "". A tracker names nobody.
     """
 
     id: int
@@ -78,6 +80,17 @@ class Track:
     eyes: tuple[Point, Point] | None
     origin: Origin = "detected"
     state: TrackState | None = field(default=None, compare=False)
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        """Its name, or else its number, as in "#3"."""
+        return track_label(self.id, self.name)
+
+
+def track_label(id: int, name: str) -> str:
+    """What to call a track on screen."""
+    return name or f"#{id}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -219,13 +219,6 @@ def test_checkpoints_keep_to_their_budget(sizes, index):
     assert checkpoints.before(index).next == checkpoints.until(index).last.next <= index
 
 
-def test_events_are_found_both_ways(analysis):
-    frames = sorted(set(analysis.log.events["frame"].tolist()))
-    assert len(frames) >= 2
-    assert [analysis.log.event_after(frame) for frame in frames] == [*frames[1:], None]
-    assert [analysis.log.event_before(frame) for frame in frames] == [None, *frames[:-1]]
-
-
 @pytest.mark.parametrize("watched", [range(20), range(5, 12), range(COUNT - 5, COUNT)])
 def test_frames_that_were_watched_are_not_tracked_again(source, straight, watched, monkeypatch):
     analysis = Analysis(source, Plan())

@@ -71,13 +71,19 @@ class User:
 
     def analysed(self):
         self.wait(lambda: self.session.analysis and self.session.analysis.complete)
+        self.session.sync_tracks()
         return self.session.analysis
+
+    def followed(self):
+        """The tracks, once every drawn box has been followed to its end."""
+        self.wait(lambda: not self.session.editor.followers)
+        return self.session.sync_tracks()
 
     def on_screen(self, x, y):
         return QPoint(*map(round, self.window.video.viewport.to_widget(x, y)))
 
-    def click(self, x, y):
-        self.qtbot.mouseClick(self.window.video, Qt.MouseButton.LeftButton, pos=self.on_screen(x, y))
+    def click(self, x, y, modifier=Qt.KeyboardModifier.NoModifier, button=Qt.MouseButton.LeftButton):
+        self.qtbot.mouseClick(self.window.video, button, modifier, self.on_screen(x, y))
 
     def drag(self, box, modifier=Qt.KeyboardModifier.NoModifier):
         x, y, w, h = box

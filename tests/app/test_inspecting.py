@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from corrfd.analysis.log import ORIGINS
 from corrfd.analysis.plan import Plan
 from corrfd.analysis.runner import Runner
 from corrfd.boxes import Box, iou
@@ -83,7 +82,6 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, m
         assert any("Not analysed" in badge.text for badge in user.window.video.badges())
         before = user.window.video.snapshot()
         user.drag(CUP)
-        user.wait(lambda: user.result.plan.seeds and user.session.analysis)
         assert user.window.video.snapshot() != before
     user.wait(lambda: user.window.status_bar.button.text() == "Resume")
     user.window.status_bar.button.click()
@@ -91,13 +89,17 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_fills_in_later(user, video, m
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_a_drag_tracks_an_object_from_that_frame_on(paused, mirrored):
+def test_a_drag_tracks_an_object_both_ways_and_shows_its_tracker(paused, mirrored):
     paused.window.display.set_options(mirrored=mirrored)
+    faces = paused.result.tracks
     paused.drag(CUP)
-    (drawn,) = [track for track in paused.settle().tracks if track.origin == "drawn"]
+    *others, drawn = paused.result.tracks
+    assert (others, drawn.origin) == (faces, "drawn")
     assert iou(drawn.box, CUP) > 0.9
-    assert drawn.id in [track.id for track in paused.go_to(9).tracks]
-    assert all(track.eyes for track in paused.go_to(4).tracks)
+    paused.followed()
+    for index in (1, 9):
+        assert drawn.id in [track.id for track in paused.go_to(index).tracks]
+        assert drawn.id in paused.result.views
     paused.press("Ctrl+Z")
     assert all(track.eyes for track in paused.go_to(9).tracks)
 
@@ -105,7 +107,7 @@ def test_a_drag_tracks_an_object_from_that_frame_on(paused, mirrored):
 def test_a_click_or_a_sliver_draws_nothing(paused):
     paused.click(30, 200)
     paused.drag(Box(30, 200, 90, 1))
-    assert paused.session.intent.plan.seeds == ()
+    assert paused.session.editor.document.edits == ()
     assert "at least" in paused.notice
 
 
@@ -167,7 +169,7 @@ def test_a_setting_shows_at_once_and_keeps_drawn_boxes(paused):
     assert [track.eyes for track in paused.settle().tracks] == [None]
     new = paused.analysed()
     assert new is not old
-    assert (new.log.tracks["origin"] == ORIGINS.index("drawn")).all()
+    assert list(paused.followed()) == [1001]
 
 
 def test_a_model_that_does_not_load_is_taken_back(paused, video):
@@ -187,7 +189,7 @@ def test_a_drawn_region_limits_the_search(paused):
     assert len(paused.settle().faces) == 2
     paused.press("R")
     paused.drag(region)
-    assert (paused.session.settings.region is not None, paused.session.intent.plan.seeds) == (True, ())
+    assert (paused.session.settings.region is not None, paused.session.editor.document.edits) == (True, ())
     paused.open("demo")
     assert paused.session.settings.region is None
 
@@ -212,19 +214,3 @@ def test_zoom_keys(paused):
     assert paused.window.video.viewport.to_frame(0, 0)[0] > 0
     paused.press("0")
     assert (paused.window.video.viewport.zoom, paused.window.video.viewport.frame_size) == (1, SIZE)
-
-
-def test_a_saved_analysis_reopens_with_its_tracks(paused, answers, tmp_path, monkeypatch):
-    paused.drag(CUP)
-    paused.session.configure(threshold=0.6)
-    old = paused.analysed()
-    answers.given = [tmp_path / "a.corrfd"]
-    paused.press("Ctrl+S")
-    paused.window.action_set["defaults"].trigger()
-    monkeypatch.setattr(seekable.Analysis, "start", lambda analysis: None)
-    paused.open(tmp_path / "a.corrfd")
-    assert paused.session.intent.plan == old.plan
-    paused.press("End")
-    paused.wait(lambda: paused.result.frame.index == COUNT - 1)
-    assert paused.result.tracks == old.log.tracks_at(COUNT - 1)
-    assert not paused.session.has_unsaved_boxes

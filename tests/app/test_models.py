@@ -6,17 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QSettings
 
-from corrfd.analysis.log import EVENT, FRAME, KINDS, TRACK, TrackLog
 from corrfd.boxes import Box
 from corrfd.errors import InputError
+from corrfd.export.overlay import place_label
 from corrfd.features.channels import CHANNELS, write_channels
+from corrfd.mending.track_set import TrackSet
 from corrfd.settings import Settings
+from corrfd_app.models.box_drag import grip_at
 from corrfd_app.models.display import DisplayOptions
 from corrfd_app.models.filter_pictures import filter_picture, spectrum
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.timeline_summary import TimelineSummary
 from corrfd_app.models.transport import clock_text, parse_seek
 from corrfd_app.models.viewport import Viewport
+from walkers import log_of
 
 SIZES = st.tuples(st.integers(16, 4000), st.integers(16, 4000))
 POINTS = st.tuples(st.floats(-500, 500), st.floats(-500, 500))
@@ -65,37 +68,40 @@ def test_a_time_that_is_shown_can_be_typed(seconds):
     assert parse_seek(clock_text(seconds)).seconds == pytest.approx(seconds, abs=0.0051)
 
 
-def test_a_lane_shows_gaps_and_keeps_a_dip_of_one_frame():
-    frames = np.r_[0:400, 600:1000]
-    tracks, events = np.zeros(len(frames), TRACK), np.zeros(2, EVENT)
-    tracks["frame"], tracks["id"], tracks["psr"] = frames, 7, np.where(frames == 123, 2, 20)
-    events["frame"], events["id"], events["kind"] = (400, 600), 7, (1, 2)
-    summary = TimelineSummary(TrackLog(np.zeros(0, FRAME), tracks, events), 0, 1000, columns=50)
-    lane = summary.lane(*summary.ids)
-    assert lane.runs.tolist() == [[0, 400], [600, 1000]]
-    assert lane.curve[0][6].tolist() == [130, 2]
-    assert lane.marks == [(400.5, 1), (600.5, 2)]
+def test_a_lane_shows_gaps_and_the_curve_keeps_a_dip_of_one_frame():
+    log = log_of({7: (0, np.r_[0:400, 600:700, 705:1000])}, 1000)
+    log.tracks["psr"][123] = 2
+    tracks = TrackSet(log)
+    summary = TimelineSummary(tracks, 0, 1000, columns=50)
+    assert summary.bars() == [(7, 0, 400), (7, 600, 1000)]
+    assert summary.curve(tracks[7])[0][6].tolist() == [130, 2]
+    assert summary.marks(tracks.events)[1:3] == [(400.5, 1), (600.5, 2)]
 
 
-def test_too_few_rows_go_to_the_tracks_nearest_the_playhead():
-    lives = {1: (0, 99), 2: (5, 8), 3: (20, 30), 4: (60, 90)}
-    rows = sorted((frame, id) for id, (first, last) in lives.items() for frame in range(first, last + 1))
-    tracks = np.zeros(len(rows), TRACK)
-    tracks["frame"], tracks["id"] = zip(*rows, strict=True)
-    summary = TimelineSummary(TrackLog(tracks=tracks), 0, 100, columns=50)
-    assert [summary.nearest(70, 0, 2), summary.nearest(70, 2, 2), summary.nearest(10, 0, 2)] == [
-        [1, 4],
-        [2, 3],
-        [1, 2],
-    ]
+@given(st.lists(st.tuples(st.integers(0, 79), st.integers(1, 20)), max_size=12))
+def test_every_track_has_a_place_of_its_own_on_the_timeline(spans):
+    tracks = TrackSet(log_of({id: (0, range(first, first + n)) for id, (first, n) in enumerate(spans, 1)}))
+    summary = TimelineSummary(tracks, 0, 100, columns=100)
+    for id, track in tracks.items():
+        assert all(summary.track_at(summary.lanes[id], frame) is track for frame in (track.first, track.last))
+    assert summary.lane_count == max(len(tracks.during(frame - 1, frame)) for frame in range(100))
 
 
-def test_a_lost_track_gives_its_row_to_one_that_is_showing_until_it_ends():
-    tracks, events = np.zeros(100, TRACK), np.zeros(2, EVENT)
-    tracks["frame"], tracks["id"] = np.arange(100), np.repeat([1, 2], [20, 80])
-    events["frame"], events["id"], events["kind"] = (20, 90), 1, [KINDS.index("lost"), KINDS.index("end")]
-    summary = TimelineSummary(TrackLog(tracks=tracks, events=events), 0, 100, columns=50)
-    assert [summary.nearest(index, 0, 1) for index in (10, 50, 90)] == [[1], [2], [1]]
+@pytest.mark.parametrize(
+    ("point", "dragged"),
+    [((30, 40), (15, 26, 40, 40)), ((49, 61), (10, 20, 45, 46)), ((8, 40), (15, 20, 35, 40))],
+)
+def test_a_drag_moves_a_box_or_the_edges_that_it_holds(point, dragged):
+    box = Box(10, 20, 40, 40)
+    assert (grip_at(box, point, 4).dragged(box, 5, 6), grip_at(box, (2, 2), 4)) == (dragged, None)
+
+
+def test_a_label_avoids_the_neighbours_and_is_shortened_if_it_must_be():
+    box, sizes, area = Box(100, 100, 40, 40), [(120, 15), (30, 15)], Box(0, 0, 300, 300)
+    above, below = Box(100, 60, 40, 40), [Box(x, 140, 40, 40) for x in (50, 150)]
+    assert place_label(box, sizes, [], area) == (0, (100, 85, 120, 15))
+    assert place_label(box, sizes, [above], area) == (0, (100, 140, 120, 15))
+    assert place_label(box, sizes, [above, *below], area) == (1, (100, 140, 30, 15))
 
 
 def test_secrets_in_a_stored_recent_list_are_removed_from_the_disk(tmp_path):

@@ -9,8 +9,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
 
-from corrfd.analysis.saved import load_analysis
 from corrfd.archive import read_archive
+from corrfd.mending.saved import load_analysis
 from corrfd_app.dialogs.questions import Button
 from corrfd_app.playback.channel import PlayerChannel
 from media import packet_spans, write_video
@@ -127,7 +127,7 @@ def test_a_password_is_never_shown_or_stored(user, video, answers, tmp_path):
         user.store.sync()
         with open(user.store.fileName()) as stored:
             seen += [user.window.windowTitle(), stored.read(), str(answers.asked)]
-        seen.append(str(read_archive(tmp_path / "a.corrfd", "corrfd analysis", 1)[0]))
+        seen.append(str(read_archive(tmp_path / "a.corrfd", "corrfd analysis", 2)[0]))
         assert [PASSWORD in text for text in seen] == [False] * 5
         assert sum("127.0.0.1" in text for text in seen) == 4
 
@@ -163,7 +163,7 @@ def test_drawn_boxes_are_not_lost_unasked(paused, answers, tmp_path):
     assert paused.session.pending_request is None
     answers.given = [Button.Save, tmp_path / "a.corrfd"]
     assert paused.window.close()
-    assert len(load_analysis(tmp_path / "a.corrfd").plan.seeds) == 1
+    assert len(load_analysis(tmp_path / "a.corrfd").edits) == 1
 
 
 def test_hundreds_of_switches_and_seeks_leave_nothing_behind(user, video, computer):

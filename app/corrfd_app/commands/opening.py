@@ -2,20 +2,25 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from corrfd.analysis.saved import SUFFIX, load_analysis
 from corrfd.detection import model
 from corrfd.errors import CorrfdError
+from corrfd.mending.saved import SUFFIX, SavedAnalysis, is_saved_analysis, load_analysis
+from corrfd.settings import Settings
 from corrfd.sources import IMAGE_SUFFIXES, Demo, is_url
 from corrfd.sources.camera import CameraSource, list_cameras
 from corrfd.sources.urls import HIDDEN
 from corrfd_app.dialogs import questions
+from corrfd_app.dialogs.questions import Button
 from corrfd_app.models.open_request import AnyCameraRequest, OpenRequest, ReconnectRequest
 from corrfd_app.models.preferences import Preferences
+from corrfd_app.models.recovery import Recovery
 from corrfd_app.models.session import Session
 
 RESOLUTIONS = (None, (640, 480), (1280, 720), (1920, 1080))
@@ -25,11 +30,17 @@ class OpenCommands:
     """Asks what to open, and opens it. A source is replaced only if `may_leave()` agrees."""
 
     def __init__(
-        self, window: QWidget, session: Session, preferences: Preferences, may_leave: Callable[[], bool]
+        self,
+        window: QWidget,
+        session: Session,
+        preferences: Preferences,
+        recovery: Recovery,
+        may_leave: Callable[[], bool],
     ) -> None:
         self._window = window
         self._session = session
         self._preferences = preferences
+        self._recovery = recovery
         self._may_leave = may_leave
         self._resolution: tuple[int, int] | None = None
         self.camera_menu = QMenu("Camera", window)
@@ -39,12 +50,14 @@ class OpenCommands:
         session.opened.connect(self._remember_source)
 
     def start(self, spec: str | None, size: tuple[int, int] | None = None) -> None:
-        """Open what the command line named, or else a camera, or else the demo.
+        """Offer any unsaved work. Otherwise open what the command line named, or a camera, or the demo.
 
         `size` is the width and height to ask of this camera, and of those that are chosen later.
         """
         self._resolution = size
-        if spec is None:
+        if request := self._offer_unsaved_work():
+            self._session.open(request)
+        elif spec is None:
             self._session.open(AnyCameraRequest(size=size, preferred_id=self._preferences.camera_id()))
         else:
             self.open(spec)
@@ -52,8 +65,9 @@ class OpenCommands:
     def open(self, spec: str) -> None:
         """Open a source, or a saved analysis together with its source."""
         try:
-            is_analysis = spec.lower().endswith(SUFFIX) and not is_url(spec)
-            request = self._saved_request(spec) if is_analysis else OpenRequest(spec, self._resolution)
+            request = (
+                self._saved_request(spec) if is_saved_analysis(spec) else OpenRequest(spec, self._resolution)
+            )
         except CorrfdError as error:
             return self._session.report_error(error)
         if request and self._may_leave():
@@ -88,6 +102,25 @@ class OpenCommands:
             prompt += f"\nPasswords and parameters are not kept: type them in place of {HIDDEN}."
         return questions.ask_text(self._window, "Open a URL", prompt, text)
 
+    def _offer_unsaved_work(self) -> OpenRequest | None:
+        """Ask about each analysis that an earlier run left unsaved, until the user wants one opened."""
+        for path in self._recovery.orphans():
+            try:
+                saved, time = load_analysis(path), datetime.fromtimestamp(path.stat().st_mtime)
+                text = (
+                    f"corrfd ended with unsaved edits to\n\n{saved.source}\n\nThe last is from "
+                    f"{time:%Y-%m-%d %H:%M}. Open them now? Ignore keeps them for the next start."
+                )
+                buttons = Button.Open | Button.Discard | Button.Ignore
+                answer = questions.ask(self._window, "Unsaved edits", text, buttons, Button.Open)
+                if answer == Button.Discard:
+                    self._recovery.remove(path)
+                elif answer == Button.Open and (request := self._saved_request(str(path))):
+                    return replace(request, saved_path=None, recovered_from=path)
+            except CorrfdError as error:
+                self._session.report_error(error)
+        return None
+
     def _saved_request(self, path: str) -> OpenRequest | None:
         """Read a saved analysis and find its source, asking the user where needed. None if they cancel."""
         saved = load_analysis(path)
@@ -102,7 +135,18 @@ class OpenCommands:
         elif saved.source != Demo.NAME and not os.path.exists(saved.source):
             title = f"Where is {Path(saved.source).name}? It is no longer at {Path(saved.source).parent}"
             spec = QFileDialog.getOpenFileName(self._window, title, str(Path(path).parent))[0]
-        return OpenRequest(spec, saved=saved, saved_path=path) if spec else None
+        return OpenRequest(spec, saved=self._with_usable_model(saved), saved_path=path) if spec else None
+
+    def _with_usable_model(self, saved: SavedAnalysis) -> SavedAnalysis:
+        """Saved tracks open even if their model is gone. The default one then gives the surfaces."""
+        try:
+            if saved.plan.settings.model not in model.SHIPPED:
+                model.load_model(saved.plan.settings.model)
+        except CorrfdError as error:
+            self._session.notify(f"The saved tracks are shown with the default model's surfaces: {error}.")
+            settings = replace(saved.plan.settings, model=Settings.model)
+            return replace(saved, plan=replace(saved.plan, settings=settings))
+        return saved
 
     def _last_folder(self) -> str:
         files = (entry for entry in self._preferences.recent() if not is_url(entry))

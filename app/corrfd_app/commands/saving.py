@@ -1,25 +1,31 @@
 """Commands that write files: analyses, exports, snapshots, surfaces and recordings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from time import sleep
 
 from PySide6.QtCore import QStandardPaths
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.exporting import export_analysis
-from corrfd.analysis.saved import SUFFIX, save_analysis
-from corrfd.errors import CorrfdError, OutputError
+from corrfd.errors import CorrfdError
 from corrfd.export import EXPORT_FORMATS, save_snapshot, save_surface
+from corrfd.export.crops import CropFolder
+from corrfd.export.track_table import TrackTable
+from corrfd.mending.exporting import export_tracks, write_tracks
+from corrfd.mending.saved import SUFFIX, save_analysis
+from corrfd.mending.track_set import TrackSet
+from corrfd.progress import ProgressCallback
+from corrfd.sources import SeekableSource
 from corrfd_app.dialogs import questions
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.dialogs.questions import Button
 from corrfd_app.models.display import Display
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.recording import Recording
+from corrfd_app.models.recovery import Recovery
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.images import pixels_of
 from corrfd_app.widgets.video import VideoView
@@ -35,40 +41,41 @@ class SaveCommands:
     _session: Session
     _display: Display
     _recording: Recording
+    _recovery: Recovery
     _video: VideoView
     _preferences: Preferences
     folder: Path | None = None
     """Where the last file was saved."""
 
     def may_leave(self) -> bool:
-        """True if the source may be closed. If it has unsaved boxes, the user is asked first."""
-        if not self._session.has_unsaved_boxes:
+        """True if the source may be closed. If it has unsaved edits, the user is asked first."""
+        if not self._session.editor.has_unsaved_edits:
             return True
-        text = "The boxes that you drew have not been saved. Save the analysis first?"
-        buttons = Button.Save | Button.Discard | Button.Cancel
-        answer = questions.ask(self._window, "Drawn boxes", text, buttons)
+        text = "Your edits have not been saved. Save the analysis first?"
+        answer = questions.ask(
+            self._window, "Unsaved edits", text, Button.Save | Button.Discard | Button.Cancel
+        )
+        if answer == Button.Discard:
+            self._recovery.give_up()
         try:
             return answer == Button.Discard or (answer == Button.Save and self.save_analysis())
         except CorrfdError as error:
             self._session.report_error(error)
             return False
 
-    def discard_boxes(self) -> None:
-        """Remove all drawn boxes, after asking if they have not been saved."""
-        text = "Remove all drawn boxes? They have not been saved."
-        if not self._session.has_unsaved_boxes or questions.confirm(self._window, "Drawn boxes", text):
-            self._session.remove_boxes()
-
     def save_analysis(self) -> bool:
-        """Save the analysis as a .corrfd file. Returns False if the user cancels."""
+        """Save the analysis and its edits as a .corrfd file. Returns False if the user cancels."""
         session = self._session
         path = self.ask_path("Save the analysis", "", {SUFFIX: "corrfd analysis"})
-        if path is None:
+        if path is None or not self._wait("Saving", for_analysis=False):
             return False
-        analysis, replaces = self._analysis(path), path.exists()
-        if not run_job(self._window, "Saving", lambda _: save_analysis(analysis, path, overwrite=replaces)):
+        analysis, edits = session.status.analysis, session.editor.document.edits
+        assert analysis is not None
+        position = session.result.frame.index if session.result else 0
+        save = partial(save_analysis, analysis, path, edits, position, overwrite=path.exists())
+        if not run_job(self._window, "Saving", lambda _: save()):
             return False
-        session.mark_saved(analysis.plan.seeds)
+        session.editor.mark_saved(edits)
         self._preferences.add_recent(str(path))
         session.notify(f"Saved the analysis to {path}.")
         return True
@@ -77,10 +84,30 @@ class SaveCommands:
         """Export all tracks, or the video with its tracks drawn on it."""
         self._session.stop_reconnecting()
         if path := self.ask_path("Export", "-tracks", EXPORT_FORMATS):
-            analysis, replaces = self._analysis(path), path.exists()
-            export = partial(export_analysis, analysis, path, overwrite=replaces)
-            if run_job(self._window, "Exporting", lambda progress: export(progress=progress)):
-                self._session.notify(f"Exported {len(analysis.log.frames):,} frames to {path}.")
+            export = partial(export_tracks, path=path, overwrite=path.exists())
+            self._export(path, lambda tracks, source, progress: export(tracks, source, progress=progress))
+
+    def export_table(self) -> None:
+        """Export a table with a row for each track."""
+        if path := self.ask_path("Export a table of the tracks", "-table", {".csv": "CSV table"}):
+            table = TrackTable(path, self._source, overwrite=path.exists())
+            self._export(
+                path, lambda tracks, source, progress: write_tracks(tracks, source, table, progress=progress)
+            )
+
+    def export_crops(self) -> None:
+        """Save the best picture of each track in an empty folder."""
+        if path := QFileDialog.getExistingDirectory(
+            self._window, "Choose an empty folder", str(self.folder or "")
+        ):
+            crops = CropFolder(path, self._source.files)
+            self._export(
+                path, lambda tracks, source, progress: write_tracks(tracks, source, crops, progress=progress)
+            )
+
+    def finished_tracks(self) -> TrackSet | None:
+        """The tracks of the whole source, after finishing the analysis. None if the user cancels."""
+        return self._session.editor.tracks if self._wait("Analysing", for_analysis=True) else None
 
     def save_snapshot(self) -> None:
         """Save the frame as it is shown."""
@@ -133,10 +160,38 @@ class SaveCommands:
         self.folder = path.parent if path else self.folder
         return path
 
-    def _analysis(self, path: Path) -> Analysis:
-        if analysis := self._session.analysis:
-            return analysis
-        raise OutputError(f"cannot write {path} yet: the new settings are still being prepared")
+    @property
+    def _source(self) -> SeekableSource:
+        assert self._session.status.analysis is not None
+        return self._session.status.analysis.source
+
+    def _export(
+        self, path: Path | str, write: Callable[[TrackSet, SeekableSource, ProgressCallback], None]
+    ) -> None:
+        tracks = self.finished_tracks()
+        if tracks is not None and run_job(self._window, "Exporting", partial(write, tracks, self._source)):
+            self._session.notify(f"Exported the tracks of {len(tracks.log.frames):,} frames to {path}.")
+
+    def _wait(self, title: str, *, for_analysis: bool) -> bool:
+        """Wait for new settings, for followed boxes and, if asked, for the analysis. False if cancelled."""
+        session, followers = self._session, list(self._session.editor.followers)
+
+        def wait(progress: ProgressCallback) -> None:
+            while not session.analysis and not session.state.finished:
+                progress("Preparing the new settings", 0, 0)
+                sleep(0.01)
+            if for_analysis and (analysis := session.analysis):
+                analysis.finish(progress=progress)
+            for follower in followers:
+                while follower.is_alive():
+                    progress("Following the box that you drew", 0, 0)
+                    follower.join(0.05)
+
+        is_ready = session.analysis and (session.analysis.complete or not for_analysis) and not followers
+        if not is_ready and not run_job(self._window, title, wait):
+            return False
+        session.sync_tracks()
+        return True
 
     def _frame_ending(self) -> str:
         return f"-{self._session.result.frame.index}" if self._session.result else ""

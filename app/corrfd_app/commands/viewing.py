@@ -59,8 +59,10 @@ class ViewCommands:
         selection = self._display.selection
         if self._banner.notice:
             self._banner.dismiss()
-        elif selection.probe or selection.drawing_region:
-            self._display.select(probe=None, drawing_region=False)
+        elif selection.drawing_region or selection.drawing_ignored:
+            self._display.select(drawing_region=False, drawing_ignored=False)
+        elif selection.probe or selection.track or selection.note:
+            self._display.select(probe=None, track=None, second=None, note="")
         elif self._layout_before_full_screen:
             self.toggle_full_screen()
 

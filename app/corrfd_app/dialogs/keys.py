@@ -9,7 +9,7 @@ from corrfd_app.widgets.actions import Action, Menu
 from corrfd_app.widgets.panel import label
 from corrfd_app.widgets.video import GESTURES
 
-_COLUMNS = (("&Playback", "&Track"), ("&View", "Pa&nels"), ("&File", "Mouse", "&Help"))
+_COLUMNS = (("&Playback", "&Track", "&Help"), ("&Edit", "Mouse"), ("&File", "&View", "Pa&nels"))
 
 
 class KeysDialog(QDialog):

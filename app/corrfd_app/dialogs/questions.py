@@ -39,10 +39,10 @@ def confirm(parent: QWidget, title: str, text: str) -> bool:
     return ask(parent, title, text, Button.Yes | Button.No, Button.No) == Button.Yes
 
 
-def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
-    """Ask for a line of text. Returns None if the user cancels or leaves it blank."""
+def ask_text(parent: QWidget, title: str, prompt: str, text: str = "", *, blank: bool = False) -> str | None:
+    """Ask for a line of text. Returns None if the user cancels, or leaves it blank and `blank` is false."""
     answer, accepted = QInputDialog.getText(parent, title, prompt, text=text)
-    return answer.strip() if accepted and answer.strip() else None
+    return answer.strip() if accepted and (blank or answer.strip()) else None
 
 
 def ask_choice(parent: QWidget, title: str, prompt: str, choices: Sequence[str]) -> str | None:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from corrfd_app.models.display import Selection
+from corrfd_app.models.notices import counted
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import clock_text
 from corrfd_app.playback.status import PlaybackState
@@ -36,6 +37,19 @@ def current_badges(session: Session, selection: Selection, zoom: float) -> list[
         badges.append(Badge("Verifier off: the bank's raw peaks", "warning"))
     if selection.drawing_region:
         badges.append(Badge("Drag the region to search"))
+    if selection.drawing_ignored:
+        badges.append(Badge("Drag the area to ignore"))
+    if unapplied := session.editor.document.unapplied:
+        edits, analysis = counted(len(unapplied), "edit"), session.status.analysis
+        if analysis and analysis.complete:
+            titles = ", ".join(dict.fromkeys(edit.title for edit in unapplied))
+            badges.append(
+                Badge(f"Kept, but not fitting the tracks of these settings: {edits} ({titles})", "warning")
+            )
+        else:
+            badges.append(Badge(f"Waiting for the analysis: {edits}"))
+    if selection.note:
+        badges.append(Badge(selection.note))
     if zoom > 1:
         badges.append(Badge(f"Zoom {zoom:.1f}×: 0 fits, the right button pans"))
     return badges

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from corrfd.detection.results import Point
 from corrfd.export import COLOUR_MAPS
+from corrfd.mending.track_set import TrackSet, Trajectory
 from corrfd_app.models.session import Session
 from corrfd_app.models.surfaces import ChosenSurface, choose_surface
 
@@ -42,6 +43,16 @@ class Selection:
     """The point of the frame that the Why panel explains."""
     drawing_region: bool = False
     """True if the next drag sets the search region."""
+    drawing_ignored: bool = False
+    """True if the next drag marks an area to ignore."""
+    track: int | None = None
+    """The identity of the selected track. An edit may have removed it since."""
+    second: int | None = None
+    """The identity of the track to merge or swap it with."""
+    compared: TrackSet | None = None
+    """A second set of tracks, which is shown beside the analysis's."""
+    note: str = ""
+    """What is wrong at the place that the window has gone to. It is shown on the video."""
 
 
 class Display(QObject):
@@ -74,6 +85,18 @@ class Display(QObject):
     def heat_map(self) -> ChosenSurface | None:
         """The selected surface, if it is laid over the video."""
         return self.surface if self.options.heat else None
+
+    @property
+    def selected_track(self) -> Trajectory | None:
+        """The selected track, if it exists."""
+        return self._session.editor.tracks.get(self.selection.track or 0)
+
+    def pick_track(self, id: int | None, *, second: bool = False) -> None:
+        """Select a track, or none. With `second`, add it to the one that is selected."""
+        if second and self.selected_track and id != self.selection.track:
+            self.select(second=id)
+        else:
+            self.select(track=id, second=None, note="")
 
     def set_options(self, **changes: Any) -> None:
         """Change fields of the `DisplayOptions`."""

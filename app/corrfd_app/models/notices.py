@@ -24,6 +24,11 @@ def error_notice(error: BaseException) -> Notice:
     return Notice(hide_password(f"Unexpected {type(error).__name__}: {error}"), error=True)
 
 
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """A number and its noun, as in "1 edit" or "1,200 edits"."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
 def sentence(text: str) -> str:
     """End a text with a full stop, and capitalise it unless it begins with the name of a file."""
     first = text.split(" ", 1)[0]

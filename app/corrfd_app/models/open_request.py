@@ -3,9 +3,10 @@
 import re
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 
-from corrfd.analysis.saved import SavedAnalysis
 from corrfd.errors import SourceError
+from corrfd.mending.saved import SavedAnalysis
 from corrfd.sources import Demo, Source, open_source, source_name
 from corrfd.sources.camera import Camera, CameraSource, open_camera, wait_for_camera
 
@@ -20,7 +21,9 @@ class OpenRequest:
     saved: SavedAnalysis | None = None
     """An earlier analysis of the source."""
     saved_path: str | None = None
-    """The file that `saved` was read from."""
+    """The file that `saved` was read from, if the user saved it."""
+    recovered_from: Path | None = None
+    """The file that `saved` was read from, if it is unsaved work that an earlier run left."""
 
     @property
     def is_camera(self) -> bool:

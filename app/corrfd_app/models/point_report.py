@@ -1,5 +1,7 @@
 """Why the detector found a face at a point, or why it did not, in words and figures."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +9,7 @@ from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box
 from corrfd.detection.results import DUPLICATE, EXPLAINED, REMEMBERED, Peak, Point, Trace
 from corrfd.settings import Settings
+from corrfd.tracking.results import Track
 
 # The headline and the reason for each way in which a peak is dropped without a stage rejecting it.
 _DROPPED = {
@@ -55,8 +58,15 @@ def is_face(peak: Peak, threshold: float) -> bool:
     return peak.rejected_by is None and (not peak.scores or [*peak.scores.values()][-1] >= threshold)
 
 
-def report_at(result: FrameResult, point: Point) -> PointReport:
-    """Explain a point of a frame. The result must have a trace."""
+def track_at(tracks: Iterable[Track], point: Point) -> Track | None:
+    """The smallest of the tracks whose box has this point in it."""
+    return min(
+        (track for track in tracks if _contains(track.box, point)), key=lambda t: t.box.h, default=None
+    )
+
+
+def report_at(result: FrameResult, point: Point, raw_tracks: Iterable[Track] = ()) -> PointReport:
+    """Explain a point of a frame. The result must have a trace. `raw_tracks` are those before any edit."""
     from corrfd.detection.explain import explain
 
     trace, settings = result.trace, result.plan.settings
@@ -71,17 +81,23 @@ def report_at(result: FrameResult, point: Point) -> PointReport:
     peak, face = found.peak, is_face(found.peak, settings.threshold)
     stages = _stage_scores(peak, trace, settings.threshold)
     headline, reason = _describe(peak, stages, settings)
-    track = next((track for track in result.tracks or () if _contains(track.box, point)), None)
+    track = track_at(result.tracks or (), point)
     if track and peak.rejected_by not in (None, EXPLAINED):
         reason += f" Tracker #{track.id} holds a box here without the detector."
+    elif not track and track_at(raw_tracks, point):
+        reason += " An edit has removed its track."
+    elif not track and peak.rejected_by is None and peak.box.h < settings.min_face:
+        height = f"{math.floor(peak.box.h)} px high, and the smallest face is {settings.min_face:g} px"
+        reason += f" It begins no track, because it is {height}."
     elif face and not track and result.tracks is not None:
-        reason += " It has no track yet: a new face may need a few frames."
+        reason += " It has no track yet: a new face must be seen in two or three frames."
     facts = (
         ("Best filter", found.filter_name),
         ("Scale", f"{found.face_height:.0f} px faces"),
         ("Peak", f"{peak.value:.2f} at {peak.position[0]:.0f}, {peak.position[1]:.0f}"),
         ("Detector PSR", f"{peak.psr:.1f}"),
-        ("Track", f"#{track.id}, tracker PSR {track.psr:.1f}" if track else "none"),
+        ("Smallest face", f"{settings.min_face:g} px"),
+        ("Track", f"{track.label}, tracker PSR {track.psr:.1f}" if track else "none"),
     )
     return PointReport(headline, reason, face, facts, tuple(stages.values()), peak)
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Collection
 from dataclasses import asdict, fields, replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings
@@ -25,6 +26,11 @@ class Preferences:
         self._store = store
         if recent := self.recent():  # An older version may have stored a secret that it did not recognise.
             self._write("recent", [source_name(entry) if is_url(entry) else entry for entry in recent])
+
+    @property
+    def recovery_folder(self) -> Path:
+        """Where unsaved work is kept: beside the store's file."""
+        return Path(self._store.fileName()).with_name("recovery")
 
     def settings(self, given: Settings, typed: Collection[str] = ()) -> Settings:
         """The remembered settings, except that the fields named in `typed` are taken from `given`."""

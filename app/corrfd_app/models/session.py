@@ -11,9 +11,12 @@ from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.boxes import Box
+from corrfd.mending.track_set import TrackSet
 from corrfd.settings import Settings
 from corrfd.sources import Demo, Source
 from corrfd.sources.camera import CameraSource
+from corrfd_app.models.editor import Editor
+from corrfd_app.models.job import Job
 from corrfd_app.models.notices import Notice, error_notice, sentence
 from corrfd_app.models.open_request import AnyCameraRequest, OpenRequest, ReconnectRequest
 from corrfd_app.models.surfaces import warm_up
@@ -42,9 +45,11 @@ class Session(QObject):
     frame_changed = Signal()
     """There is a new `result`."""
     changed = Signal()
-    """The source, the state, the intent or the analysis has changed."""
+    """The source, the state, the intent, the analysis or the list of edits has changed."""
     ticked = Signal()
     """Emitted five times a second, for whatever shows progress."""
+    leaving = Signal()
+    """A new source is about to take over. The status is still that of the old one."""
     opened = Signal()
     """A new source has taken over."""
     noticed = Signal(object)
@@ -57,15 +62,23 @@ class Session(QObject):
         """The player's status. It is replaced only on the interface thread, so a paint sees one status."""
         self.request: OpenRequest | None = None
         """How the current source was opened."""
+        self.editor = Editor()
+        """The edits of the current source's tracks."""
+        self.result: FrameResult | None = None
+        """The frame that is showing, with all that is known about it. Its tracks have the edits."""
+        self._raw_result: FrameResult | None = None
+        self._jobs: list[Job] = []  # The work in the background that reads a source.
         self._announced = self.status
         self._channel = PlayerChannel(self.status, self._wake)
         self._pending: _Player | None = None  # The player that is still opening its source.
         self._players: list[_Player] = []  # All whose threads may still run.
-        self._saved_seeds: tuple[Seed, ...] = ()
         self._reported_problems = 0
         self._reported_error: Exception | None = None
         self._wake_queued = False
         self._woken.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self.editor.tracks_changed.connect(self._show_edits)
+        self.editor.edited.connect(self.changed)
+        self.editor.failed.connect(self.report_error)
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -81,11 +94,6 @@ class Session(QObject):
     def intent(self) -> PlaybackIntent:
         """What the player has been asked to do."""
         return self.status.intent
-
-    @property
-    def result(self) -> FrameResult | None:
-        """The frame that is showing, with all that is known about it."""
-        return self.status.result
 
     @property
     def settings(self) -> Settings:
@@ -109,9 +117,9 @@ class Session(QObject):
         return self._pending.request if self._pending else None
 
     @property
-    def has_unsaved_boxes(self) -> bool:
-        """True if the user has drawn boxes that leaving this source would lose."""
-        return not self.is_live and not set(self.intent.plan.seeds) <= set(self._saved_seeds)
+    def can_edit(self) -> bool:
+        """True if a frame of a video is showing. A live source's tracks pass by, and are no document."""
+        return self.result is not None and self.status.analysis is not None and not self.is_live
 
     # Commands.
 
@@ -144,13 +152,26 @@ class Session(QObject):
             self.changed.emit()
 
     def close(self) -> None:
-        """End all players, and wait for their threads."""
+        """End all players and jobs, and wait for their threads."""
         self._timer.stop()
+        for job in self._jobs:
+            job.cancel()
         self._pending = None
         for player in self._players:
             player.channel.close()
         while self._players:
             self._players.pop().thread.join()
+        while self._jobs:
+            self._jobs.pop().join()
+
+    def own(self, job: Job) -> None:
+        """Have a running job cancelled when the source is left, and waited for by `close`."""
+        self._jobs = [*(each for each in self._jobs if each.is_alive()), job]
+
+    def sync_tracks(self) -> TrackSet:
+        """Bring the editor's tracks up to date with the analysis, which otherwise happens on a tick."""
+        self.editor.sync(self.status.span.log)
+        return self.editor.tracks
 
     def play(self, seek: Seek | None) -> None:
         """Play from a frame. A live source takes None, and goes on with its newest frame."""
@@ -169,7 +190,7 @@ class Session(QObject):
         self._refresh_status()
 
     def configure(self, **changes: Any) -> None:
-        """Change fields of `Settings`, also for a source that is being opened. Drawn boxes are kept."""
+        """Change fields of `Settings`, also for a source that is being opened. Edits are kept."""
         settings = replace(self.settings, **changes)
         self._channel.edit_plan(lambda plan: replace(plan, settings=settings))
         self._refresh_status()
@@ -177,19 +198,14 @@ class Session(QObject):
             self._pending.channel.request(plan=self._plan_for(self._pending.request))
 
     def draw_box(self, box: Box, index: int) -> None:
-        """Track a box from frame `index` on."""
+        """Have the engine track a box from frame `index` on. For a video, `Mending.draw` makes an edit."""
         self._channel.edit_plan(lambda plan: replace(plan, seeds=(*plan.seeds, Seed(index, box))))
         self._refresh_status()
 
-    def remove_boxes(self, start: int = 0) -> None:
-        """Remove the drawn boxes from position `start` on, in the order of drawing. -1 removes the last."""
-        self._channel.edit_plan(lambda plan: replace(plan, seeds=plan.seeds[:start]))
+    def remove_boxes(self) -> None:
+        """Stop tracking all that was given to `draw_box`."""
+        self._channel.edit_plan(lambda plan: replace(plan, seeds=()))
         self._refresh_status()
-
-    def mark_saved(self, seeds: tuple[Seed, ...]) -> None:
-        """Note that these drawn boxes have been written to a file."""
-        self._saved_seeds = seeds
-        self.changed.emit()
 
     def toggle_analysis(self) -> None:
         """Cancel the background analysis, or resume it."""
@@ -222,6 +238,20 @@ class Session(QObject):
 
     def _refresh_status(self) -> None:
         self.status = self._channel.status
+        if (raw := self.status.result) is not self._raw_result:
+            self._raw_result, self.result = raw, raw and self.editor.mended(raw)
+
+    def _show_edits(self) -> None:
+        """Give the frame that is showing the new tracks, if they differ there."""
+        if self._raw_result and self.result:
+            old, new = self.result, self.editor.mended(self._raw_result)
+            if (old.tracks, old.events, list(old.views or ())) != (
+                new.tracks,
+                new.events,
+                list(new.views or ()),
+            ):
+                self.result = new
+                self.changed.emit()
 
     def _wake(self) -> None:
         """Have `_collect` run soon on the interface thread. Any thread may call this."""
@@ -237,6 +267,8 @@ class Session(QObject):
         self._refresh_status()
         old, new = self._announced, self.status
         self._announced = new
+        if new.analysis is not old.analysis or self.editor.followers:
+            self.editor.sync(new.span.log, urgent=new.analysis is not old.analysis)
         for error in self._channel.take_errors():
             self.report_error(error)
         # If the user had paused before the camera was lost, its history is in use.
@@ -255,10 +287,15 @@ class Session(QObject):
         if status.source:
             if isinstance(status.source, CameraSource):
                 request = replace(request, spec=str(status.source.camera.index))
+            self.leaving.emit()
+            for job in self._jobs:
+                job.cancel()
             self._channel.close()
             channel.request(needs_trace=self.intent.needs_trace, needs_views=self.intent.needs_views)
             self._channel, self.request, self._pending = channel, request, None
-            self._saved_seeds, self._reported_problems = status.intent.plan.seeds, 0
+            self.status, self.result, self._raw_result, self._reported_problems = status, None, None, 0
+            edits = request.saved.edits if request.saved else ()
+            self.editor.reset(status.span.log, edits, saved=request.recovered_from is None)
             self._refresh_status()
             self.opened.emit()
             self.changed.emit()
@@ -287,6 +324,7 @@ class Session(QObject):
                     f"The saved tracks are kept, but the trackers now differ from frame {diverged:,} on. "
                     "The video, the model or corrfd has changed."
                 )
+        self.editor.sync(self.status.span.log, urgent=False)
         self.ticked.emit()
 
 

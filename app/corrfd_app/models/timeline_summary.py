@@ -1,69 +1,70 @@
-"""A track log reduced to the resolution at which the timeline draws it."""
-
-from dataclasses import dataclass
+"""A track set reduced to the resolution at which the timeline draws it. Positions are in frames."""
 
 import numpy as np
 
-from corrfd.analysis.log import KINDS, TrackLog, between
-
-_MAX_LOG_ROWS = 40_000
-"""A longer log is sampled at random, so that an hour of video draws as quickly as a short one."""
-
-
-@dataclass(frozen=True)
-class TrackLane:
-    """What the timeline draws of one track. Positions are in frames."""
-
-    id: int
-    runs: np.ndarray
-    """Shape (N, 2): the start and the stop of each run of frames in which the track has a box."""
-    curve: list[np.ndarray]
-    """For each run, shape (M, 2): the position of each column, and the lowest PSR in it."""
-    marks: list[tuple[float, int]]
-    """The position of each event, and its kind as an index into `KINDS`. A column has one of each kind."""
+from corrfd.analysis.log import between
+from corrfd.mending.track_set import TrackSet, Trajectory
 
 
 class TimelineSummary:
-    """The tracks from frame `start` up to frame `stop`, grouped into at most `columns` columns."""
+    """The tracks from frame `start` up to frame `stop`, for a chart that is `columns` columns wide.
 
-    def __init__(self, log: TrackLog, start: int, stop: int, columns: int) -> None:
-        tracks = between(log.tracks, start, stop)
-        if len(tracks) > _MAX_LOG_ROWS:
-            tracks = tracks[np.sort(np.random.default_rng(0).integers(len(tracks), size=_MAX_LOG_ROWS))]
-        self._start = start
+    Tracks that do not overlap in time share a lane, so that all of them fit.
+    """
+
+    def __init__(self, tracks: TrackSet, start: int, stop: int, columns: int) -> None:
+        self._start, self._stop = start, stop
         self._frames_per_column = max(-(-(stop - start) // columns), 1)
-        self._events = between(log.events, start, stop)
-        self._ids, self._psr = tracks["id"].copy(), tracks["psr"].copy()
-        self._columns = (tracks["frame"] - start) // self._frames_per_column
-        self.highest_psr = float(np.percentile(self._psr, 99)) if len(tracks) else 0.0
-        """The top of the PSR axis. It ignores the highest 1% of the values."""
-        self.ids = np.union1d(self._ids, self._events["id"])
-        rows = self.ids.searchsorted(self._ids)
-        self._first_frames, self._last_frames = np.full(len(self.ids), stop), np.full(len(self.ids), start)
-        np.minimum.at(self._first_frames, rows, tracks["frame"])
-        np.maximum.at(self._last_frames, rows, tracks["frame"])
+        self.cuts: list[int] = np.unique(tracks.cuts[(tracks.cuts >= start) & (tracks.cuts < stop)]).tolist()
+        self.tracks = sorted(tracks.during(start, stop - 1), key=lambda track: track.first)
+        self.lanes: dict[int, int] = {}
+        """The lane of each track, from 0, by identity."""
+        free_from: list[int] = []
+        for track in self.tracks:
+            lane = next((n for n, frame in enumerate(free_from) if frame <= track.first), len(free_from))
+            free_from[lane : lane + 1] = [track.last + 1 + self._frames_per_column]
+            self.lanes[track.id] = lane
+        self.lane_count = len(free_from)
 
-    def nearest(self, index: int, skip: int, count: int) -> list[int]:
-        """The identities of `count` tracks near frame `index`, sorted, after skipping the `skip` nearest.
+    def bars(self) -> list[tuple[int, int, int]]:
+        """The identity, start and stop of each stretch of boxes. Gaps of less than a column are closed."""
+        if not self.tracks:
+            return []
+        firsts, lasts = np.concatenate([track.runs for track in self.tracks]).T
+        ids = np.repeat([track.id for track in self.tracks], [len(track.runs) for track in self.tracks])
+        breaks = np.flatnonzero((firsts[1:] - lasts[:-1] > self._frames_per_column) | (ids[1:] != ids[:-1]))
+        opening, closing = np.append(0, breaks + 1), np.append(breaks, -1)
+        starts, stops = firsts[opening].clip(self._start), (lasts[closing] + 1).clip(None, self._stop)
+        return [
+            bar
+            for bar in zip(ids[opening].tolist(), starts.tolist(), stops.tolist(), strict=True)
+            if bar[1] < bar[2]
+        ]
 
-        A lost track ends long after its last box, so only its boxes count, and an event on this very frame.
+    def track_at(self, lane: int, frame: int) -> Trajectory | None:
+        """The track in a lane at a frame, or within two columns of it."""
+        in_lane = [track for track in self.tracks if self.lanes[track.id] == lane]
+        distances = [max(track.first - frame, frame - track.last, 0) for track in in_lane]
+        near = distances and min(distances) <= 2 * self._frames_per_column
+        return in_lane[distances.index(min(distances))] if near else None
+
+    def curve(self, track: Trajectory) -> list[np.ndarray]:
+        """For each stretch, shape (M, 2): the position of each column, and the lowest PSR in it.
+
+        Boxes that no filter gave have no PSR, and are left out.
         """
-        distances = np.maximum(np.maximum(self._first_frames - index, index - self._last_frames), 0)
-        distances[np.isin(self.ids, between(self._events, index, index + 1)["id"])] = -1
-        return sorted(self.ids[distances.argsort(kind="stable")[skip : skip + count]].tolist())
+        rows = between(track.rows, self._start, self._stop)
+        frames, psr = rows["frame"][rows["psr"] > 0], rows["psr"][rows["psr"] > 0]
+        columns, starts = np.unique((frames - self._start) // self._frames_per_column, return_index=True)
+        if not len(columns):
+            return []
+        centres = self._start + (columns + 0.5) * self._frames_per_column
+        points = np.column_stack([centres, np.minimum.reduceat(psr, starts)])
+        return np.split(points, np.flatnonzero(np.diff(columns) > 1) + 1)
 
-    def lane(self, id: int) -> TrackLane:
-        """The lane of the track with this identity."""
-        own = self._ids == id
-        columns, starts = np.unique(self._columns[own], return_index=True)
-        curve = []
-        if len(columns):
-            centres = self._start + (columns + 0.5) * self._frames_per_column
-            points = np.column_stack([centres, np.minimum.reduceat(self._psr[own], starts)])
-            curve = np.split(points, np.flatnonzero(np.diff(columns) > 1) + 1)
-        runs = np.array([(part[0, 0], part[-1, 0]) for part in curve]).reshape(-1, 2)
-        events = self._events[self._events["id"] == id]
-        keys = events["frame"] // self._frames_per_column * len(KINDS) + events["kind"]
-        _, distinct = np.unique(keys, return_index=True)
-        marks = [(int(event["frame"]) + 0.5, int(event["kind"])) for event in events[distinct]]
-        return TrackLane(id, runs + np.array([-0.5, 0.5]) * self._frames_per_column, curve, marks)
+    def marks(self, events: np.ndarray) -> list[tuple[float, int]]:
+        """The position and the kind of each of a track's `EVENT` rows. A column has one of each kind."""
+        events = between(events, self._start, self._stop)
+        keys = np.column_stack([events["frame"] // self._frames_per_column, events["kind"]])
+        distinct = events[np.unique(keys, axis=0, return_index=True)[1]]
+        return [(int(event["frame"]) + 0.5, int(event["kind"])) for event in distinct]

@@ -60,8 +60,8 @@ class Transport:
 
     def go_to_event(self, direction: int) -> None:
         """Pause on the next frame with a track event, or on the previous one if `direction` is negative."""
-        first, _, log = self._session.status.span
-        index = log.event_after(self.position) if direction > 0 else log.event_before(self.position)
+        first, tracks = self._session.status.span.first, self._session.sync_tracks()
+        index = tracks.event_after(self.position) if direction > 0 else tracks.event_before(self.position)
         if index is None or index < first:
             analysis = self._session.status.analysis
             where = " in the frames analysed so far" if analysis and not analysis.complete else ""

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from corrfd.analysis.analysis import Analysis
-from corrfd.analysis.saved import SavedAnalysis
 from corrfd.errors import SourceError
+from corrfd.mending.saved import SavedAnalysis
 from corrfd.sources import SeekableSource, Source
 from corrfd_app.playback.channel import PlayerChannel
 from corrfd_app.playback.live import LivePlayback
@@ -37,8 +37,9 @@ def _playback_for(
     if isinstance(source, SeekableSource):
         analysis = Analysis(source, channel.status.intent.plan, saved.log if saved else None)
         analysis.complete = saved is not None and saved.complete
-        state = PlaybackState.PAUSED if saved else PlaybackState.PLAYING
-        return SeekablePlayback(channel, analysis, 0), state
+        if saved:
+            return SeekablePlayback(channel, analysis, saved.position, is_saved=True), PlaybackState.PAUSED
+        return SeekablePlayback(channel, analysis, 0), PlaybackState.PLAYING
     if saved:
         raise SourceError(f"{source.name} is live, so it is not the video that was analysed")
     return LivePlayback(channel, source), PlaybackState.LIVE

@@ -35,11 +35,15 @@ class _PlaybackClock(NamedTuple):
 class SeekablePlayback:
     """Shows the frames of an analysis as the channel's orders ask, starting with frame `index`.
 
-    A new plan replaces `analysis` by a revised one.
+    A new plan replaces `analysis` by a revised one. An analysis that `is_saved` comes back with its plan,
+    because today's model or tracker might not give its tracks again.
     """
 
-    def __init__(self, channel: PlayerChannel, analysis: Analysis, index: int) -> None:
+    def __init__(
+        self, channel: PlayerChannel, analysis: Analysis, index: int, *, is_saved: bool = False
+    ) -> None:
         self._channel = channel
+        self._saved = analysis if is_saved else None
         self._index = index
         self._answered_seek: Seek | None = None
         self._shown: FrameResult | None = None
@@ -89,6 +93,10 @@ class SeekablePlayback:
             self._work_while_paused(shown, status)
 
     def _change_plan(self, plan: Plan) -> None:
+        if self._saved and plan == self._saved.plan:
+            self.analysis.cancel()
+            self.analysis.wait()
+            return self._use_analysis(self._saved)
         try:
             self._use_analysis(self.analysis.revised(plan))
         except CorrfdError as error:  # The model does not load, so the old plan stays.

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Point, Trace
+from corrfd.mending.track_set import TrackSet
 from corrfd_app.look.theme import BAD, GOOD, WARNING
 from corrfd_app.models.display import Display
 from corrfd_app.models.point_report import is_face, report_at
@@ -15,18 +16,15 @@ from corrfd_app.widgets.heat_map import heat_image, paint_legend, paint_peak_mar
 from corrfd_app.widgets.images import draw_picture
 from corrfd_app.widgets.painting import (
     DASHED,
-    DOTTED,
     SHADE,
     WHITE,
     draw_outline,
     draw_tag,
     scaled_font,
-    track_colour,
 )
+from corrfd_app.widgets.track_overlay import TrackOverlay
 
 _FAINT = QColor(255, 255, 255, 110)
-_CROWDED_TRACKS = 8
-"""More tracks than this get smaller labels."""
 _MAX_MARKS = 400
 """Only this many of the best peaks are marked. More would be neither readable nor quick to paint."""
 
@@ -44,7 +42,7 @@ class Overlay:
         """The part of the widget that the frame covers."""
         self._scale = max(1.0, min(viewport.widget_size[0] / 900, viewport.widget_size[1] / 560))
 
-    def paint(self, crop: FrameCrop, *, still: bool, paused: bool) -> None:
+    def paint(self, crop: FrameCrop, tracks: TrackSet, *, still: bool, paused: bool) -> None:
         """Paint the frame and all that lies over it.
 
         `still` is true for a source of one image, whose detections are shown as well as its tracks.
@@ -66,15 +64,11 @@ class Overlay:
             paint_peak_mark(painter, self._viewport, surface, self._scale)
         if still or result.tracks is None or not result.plan.settings.verify:
             self._paint_detections()
-        if result.tracks is None:
-            self._paint_seeds()
         if result.trace and self._display.selection.probe:
             self._paint_probe(self._display.selection.probe)
-        crowded = len(result.tracks or ()) > _CROWDED_TRACKS
-        painter.setFont(scaled_font(font, self._scale * (0.75 if crowded else 1), bold=True))
-        if paused:
-            self._paint_losses()
-        self._paint_tracks(crowded)
+        painter.setFont(font)
+        track_overlay = TrackOverlay(painter, self._viewport, self.area, self._scale)
+        track_overlay.paint(result, tracks, self._display.selection, paused=paused)
         painter.setClipping(False)
         painter.setFont(scaled_font(font, 0.9 * self._scale))
         if surface:
@@ -129,14 +123,6 @@ class Overlay:
                 draw_outline(self._painter, box, WHITE, 1.2 * self._scale, DASHED)
                 draw_tag(self._painter, box.topLeft(), f"{face.score:.2f}", anchor=(0, 1), within=self.area)
 
-    def _paint_seeds(self) -> None:
-        """Outline the boxes that were drawn on this frame, while the analysis has not reached it."""
-        for seed in self._result.plan.seeds:
-            if seed.frame == self._result.frame.index:
-                box = self._to_widget(seed.box)
-                draw_outline(self._painter, box, WARNING, 2 * self._scale, DASHED)
-                draw_tag(self._painter, box.topLeft(), "drawn", WARNING, anchor=(0, 1), within=self.area)
-
     def _paint_probe(self, probe: Point) -> None:
         """Mark the point that the user asked about, and the peak that answers the question."""
         report = report_at(self._result, probe)
@@ -146,23 +132,3 @@ class Overlay:
             corner = QPointF(box.center().x(), box.bottom() + 6)
             draw_tag(self._painter, corner, report.headline, colour, anchor=(0.5, 0), within=self.area)
         self._paint_cross(probe, 9 * self._scale)
-
-    def _paint_losses(self) -> None:
-        """Show where each track that is lost or ends in this frame was last seen."""
-        for event in self._result.events:
-            if event.kind in ("lost", "end"):
-                box, colour = self._to_widget(event.box), track_colour(event.id)
-                draw_outline(self._painter, box, colour, 1.5 * self._scale, DOTTED)
-                text = f"#{event.id} {'lost' if event.kind == 'lost' else 'ends'} here"
-                draw_tag(self._painter, box.bottomLeft() + QPointF(0, 2), text, colour, within=self.area)
-
-    def _paint_tracks(self, crowded: bool) -> None:
-        painter, width = self._painter, 2.2 * self._scale
-        for track in self._result.tracks or ():
-            box, colour = self._to_widget(track.box), track_colour(track.id)
-            if box.intersects(self.area):
-                draw_outline(painter, box, colour, width)
-                roomy = box.width() > 80 * self._scale or not crowded
-                text = f"#{track.id}  tracker PSR {track.psr:.0f}" if roomy else f"#{track.id}"
-                corner = box.topLeft() - QPointF(width / 2, 0)
-                draw_tag(painter, corner, text, colour, anchor=(0, 1), within=self.area)

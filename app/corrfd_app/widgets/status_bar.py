@@ -1,8 +1,9 @@
-"""The status bar: size, frame rate, time per stage and the analysis's progress."""
+"""The status bar: size, frame rate, time per stage, the edits and the analysis's progress."""
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
 from corrfd_app.models.frame_rate import FrameRateMeter
+from corrfd_app.models.notices import counted
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.panel import label
 
@@ -21,18 +22,26 @@ class StatusBar(QStatusBar):
         self.progress.setMaximumWidth(120)
         self.button = QToolButton()
         self.button.clicked.connect(session.toggle_analysis)
+        self.edits, self.stop_following = label(), QToolButton()
+        self.stop_following.setText("Stop")
+        self.stop_following.clicked.connect(session.editor.stop_following)
         self.addWidget(self.figures, 1)
-        for widget in (self.analysed, self.progress, self.button):
+        for widget in (self.edits, self.stop_following, self.analysed, self.progress, self.button):
             self.addPermanentWidget(widget)
         self.setContentsMargins(0, 0, 6, 0)
         session.frame_changed.connect(self._count_frame)
         session.opened.connect(self._meter.clear)
         session.ticked.connect(self.refresh)
+        session.editor.edited.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
         """Bring the figures and the progress up to date."""
         self.figures.setText(self._figures())
+        edits, following = self._session.editor.document.edits, bool(self._session.editor.followers)
+        made = f"{counted(len(edits), 'edit')}, last: {edits[-1].title}    " if edits else ""
+        self.edits.setText("Following the box…" if following else made)
+        self.stop_following.setVisible(following)
         analysis = self._session.status.analysis
         if analysis is None or (analysis.complete and not analysis.running):
             fraction, text = None, "Analysed" if analysis and not self._session.is_live else ""

@@ -1,18 +1,27 @@
-"""The timeline panel, on which the user scrubs, zooms and chooses a loop."""
+"""The timeline panel, on which the user scrubs, selects a track, zooms and chooses a loop."""
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QScrollBar
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 
-from corrfd.analysis.log import TrackLog
+from corrfd.mending.track_set import TrackSet
 from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
 from corrfd_app.models.timeline_summary import TimelineSummary
+from corrfd_app.models.track_report import needed_psr
 from corrfd_app.models.transport import Transport
 from corrfd_app.playback.status import ALL_FRAMES
 from corrfd_app.widgets.painting import scaled_font
 from corrfd_app.widgets.panel import Panel
-from corrfd_app.widgets.timeline_chart import ChartLayout, paint_chart
+from corrfd_app.widgets.timeline_chart import ChartLayout, ChartPainter
 
 _MIN_VISIBLE_FRAMES = 20
 
@@ -21,6 +30,8 @@ class TimelinePanel(Panel):
     """Shows the tracks over time. The chart is cached in a pixmap, so a new frame only moves the playhead."""
 
     scrolls = False
+    menu_wanted = Signal()
+    """The user has clicked with the right button."""
 
     def __init__(self, session: Session, display: Display, transport: Transport) -> None:
         super().__init__(session, display)
@@ -28,40 +39,34 @@ class TimelinePanel(Panel):
         self._zoomed: tuple[int, int] | None = None  # The start and stop of the visible frames.
         self._loop_anchor: int | None = None
         self._chart_pixmap = QPixmap()
-        self._pixmap_inputs: tuple[object, ...] = ()
         self._playhead = -1
         self._summary_inputs: tuple[object, ...] = ()
-        self._summary, self._analysed_stop = TimelineSummary(TrackLog(), 0, 1, 1), 0
+        self.summary = TimelineSummary(TrackSet(), 0, 1, 1)
         self.chart = ChartLayout(100, 100, 10, 0, 1)
-        self._scroll = QScrollBar(self)
-        self._scroll.hide()
-        self._scroll.valueChanged.connect(self.refresh)
         self.setMinimumHeight(5 * self.fontMetrics().height())
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Timeline")
         self.setToolTip(
-            "Drag to scrub, with Shift to choose a loop. The wheel zooms.\n"
-            "▶ begins   ▼ lost   ▲ recovered   ■ ends"
+            "Click a track to select it. Drag to scrub, with Shift to choose a loop. The wheel zooms.\n"
+            "▶ begins   ▼ lost   ▲ recovered   ■ ends   ┆ cut"
         )
         session.opened.connect(self._reset)
-        for signal in (session.ticked, session.changed, display.changed):
-            signal.connect(self._summarise)
+        for signal in (session.ticked, session.editor.tracks_changed):
+            signal.connect(self.schedule_refresh)
 
     def sizeHint(self) -> QSize:
-        """Room for the ruler, about four tracks and the curves."""
-        return QSize(600, int(7.6 * self.fontMetrics().height()))
+        """Room for the ruler, about five lanes and the curve."""
+        return QSize(600, int(8.6 * self.fontMetrics().height()))
 
     def refresh(self) -> None:
-        """Keep the playhead, and the tracks under it, in view."""
+        """Keep the playhead in view, and the chart up to date."""
         result = self.session.result
         if result and result.frame.index != self._playhead:
             index = self._playhead = result.frame.index
             if self._zoomed and not self._zoomed[0] <= index < self._zoomed[1]:
                 length = self._zoomed[1] - self._zoomed[0]
                 self._zoom(index - length // 4, length)
-            if self.session.status.analysis is None and index % 3 == 0:  # A live chart scrolls.
-                self._summarise()
-        self._redraw_chart()
+        self._summarise()
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -87,7 +92,15 @@ class TimelinePanel(Panel):
                 painter.fillRect(QRectF(left, 0, max(right - left, 0), chart.curves.bottom()), accent)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Start to scrub or, with Shift, to choose a loop."""
+        """Select the track under the pointer, and start to scrub or, with Shift, to choose a loop."""
+        point, summary, selection = event.position(), self.summary, self.display.selection
+        track = summary.track_at(
+            self.chart.lane_at(point.y(), summary.lane_count), self.chart.frame_at(point.x())
+        )
+        second = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        asks_for_menu = event.button() == Qt.MouseButton.RightButton
+        if track and not (asks_for_menu and track.id in (selection.track, selection.second)):
+            self.display.pick_track(track.id, second=second)
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         self._loop_anchor = self.chart.frame_at(event.position().x()) if shift else None
         self.mouseMoveEvent(event)
@@ -97,10 +110,16 @@ class TimelinePanel(Panel):
         if self.session.result is None or not event.buttons() & Qt.MouseButton.LeftButton:
             return
         index, anchor = self.chart.frame_at(event.position().x()), self._loop_anchor
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return
         if anchor is None:
             self._transport.go_to(index, pause=False)
         elif index != anchor:
             self.session.set_intent(loop=(min(anchor, index), max(anchor, index)))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Ask for the menu of edits."""
+        self.menu_wanted.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Zoom around the pointer, or scroll sideways."""
@@ -119,36 +138,35 @@ class TimelinePanel(Panel):
 
     def _reset(self) -> None:
         self._zoomed = None
-        self._scroll.setValue(0)
 
     def _summarise(self) -> None:
-        """Summarise the log again, if it has grown by a pixel or the chart's geometry has changed."""
-        first, last, log = self.session.status.span
+        """Paint the chart into its pixmap, if the tracks, the selection or the geometry have changed."""
+        (first, last, _), tracks, selection = (
+            self.session.status.span,
+            self.session.editor.tracks,
+            self.display.selection,
+        )
+        if self.session.status.analysis is None:  # A live chart scrolls in step with its tracks.
+            last = max(tracks.log.stop - 1, first)
+            first = self.chart.start if last + 1 == self.chart.stop else first
         start, stop = self._zoomed if self._zoomed and self._zoomed[0] >= first else (first, last + 1)
         chart = ChartLayout(self.width(), self.height(), 0.85 * self.fontMetrics().height(), start, stop)
-        inputs = log, chart, int(chart.x(min(max(log.stop, start), stop)))
-        if inputs != self._summary_inputs and self.on_screen:
-            self.chart, self._summary_inputs, self._analysed_stop = chart, inputs, log.stop
-            self._summary = TimelineSummary(log, start, stop, max(int(chart.ruler.width() / 3), 1))
-            hidden = len(self._summary.ids) - chart.row_count
-            self._scroll.setRange(0, max(hidden, 0))
-            self._scroll.setPageStep(chart.row_count)
-            self._scroll.setVisible(hidden > 0)
-            self._scroll.setGeometry(int(chart.rows.right()) + 2, 0, 9, self.height())
-            self._redraw_chart()
-
-    def _redraw_chart(self) -> None:
-        """Paint the chart into its pixmap if it has changed. Rows go to the tracks nearest the playhead."""
-        summary, ratio = self._summary, self.devicePixelRatioF()
-        ids = summary.nearest(self._playhead, self._scroll.value(), self.chart.row_count)
-        inputs = summary, ids, self.palette().window().color(), ratio
-        if inputs == self._pixmap_inputs:
+        background, ratio = self.palette().window().color(), self.devicePixelRatioF()
+        inputs = tracks, chart, selection.track, selection.second, background, ratio
+        if inputs == self._summary_inputs or not self.on_screen:
             return
-        self._pixmap_inputs, self._chart_pixmap = inputs, QPixmap(self.size() * ratio)
+        self.chart, self._summary_inputs = chart, inputs
+        self.summary = TimelineSummary(tracks, start, stop, max(int(chart.ruler.width() / 3), 1))
+        self._chart_pixmap = QPixmap(self.size() * ratio)
         self._chart_pixmap.setDevicePixelRatio(ratio)
-        self._chart_pixmap.fill(self.palette().window().color())
+        self._chart_pixmap.fill(background)
         with QPainter(self._chart_pixmap) as painter:
             painter.setFont(scaled_font(self.font(), 0.85))
-            shown = [summary.lane(id) for id in ids]
-            paint_chart(painter, self.palette(), self.chart, shown, self._analysed_stop, summary.highest_psr)
+            chart_painter = ChartPainter(painter, self.palette(), chart, self.summary)
+            chart_painter.paint_tracks(tracks.log.stop, (selection.track, selection.second))
+            if track := self.display.selected_track:
+                events = tracks.events[tracks.events["id"] == track.id]
+                chart_painter.paint_selected(track, events, needed_psr(self.session.settings, track))
+            else:
+                chart_painter.paint_hint()
         self.update()

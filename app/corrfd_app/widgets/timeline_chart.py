@@ -1,4 +1,4 @@
-"""Painting the part of the timeline that does not move: the ruler, the tracks' rows and the PSR curves."""
+"""Painting the part of the timeline that does not move: the ruler, the tracks' lanes and one PSR curve."""
 
 import math
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPalette, QPen, QPolygonF
 
 from corrfd.analysis.log import KINDS
+from corrfd.mending.track_set import Trajectory
 from corrfd_app.look.theme import BAD, GOOD
-from corrfd_app.models.timeline_summary import TrackLane
-from corrfd_app.widgets.painting import DOTTED, Align, draw_text, track_colour
+from corrfd_app.models.timeline_summary import TimelineSummary
+from corrfd_app.widgets.painting import DASHED, INK, Align, draw_text, track_colour
 
 # Each kind of event has a shape of its own, so that colour is not all that tells them apart.
 _MARKS: dict[str, list[tuple[float, float]]] = {
@@ -47,20 +48,23 @@ class ChartLayout:
 
     @property
     def rows(self) -> QRectF:
-        """The area of the tracks' rows."""
+        """The area of the tracks' lanes."""
         ruler = self.ruler
-        height = max(int(0.62 * (self.height - ruler.bottom()) / self.line), 1) * self.line
+        height = max(0.66 * (self.height - ruler.bottom()), self.line)
         return QRectF(ruler.left(), ruler.bottom() + 2, ruler.width(), height)
 
     @property
     def curves(self) -> QRectF:
-        """The area of the PSR curves."""
+        """The area of the selected track's PSR curve."""
         return QRectF(self.rows.bottomLeft() + QPointF(0, 4), QPointF(self.ruler.right(), self.height - 4))
 
-    @property
-    def row_count(self) -> int:
-        """How many tracks fit."""
-        return round(self.rows.height() / self.line)
+    def lane_height(self, lane_count: int) -> float:
+        """The height of each of some lanes. They shrink until all of them fit."""
+        return min(self.rows.height() / max(lane_count, 1), 1.4 * self.line)
+
+    def lane_at(self, y: float, lane_count: int) -> int:
+        """The number of the lane at a y coordinate. Outside the lanes it is out of range."""
+        return math.floor((y - self.rows.top()) / self.lane_height(lane_count))
 
     def x(self, position: _Position) -> _Position:
         """The x coordinate of a position, or of an array of positions."""
@@ -72,32 +76,90 @@ class ChartLayout:
         return min(max(self.start + int(fraction * (self.stop - self.start)), self.start), self.stop - 1)
 
 
-def paint_chart(
-    painter: QPainter,
-    palette: QPalette,
-    chart: ChartLayout,
-    lanes: list[TrackLane],
-    log_stop: int,
-    max_psr: float,
-) -> None:
-    """Paint the chart. The frames from `log_stop` on have no results yet, and are hatched."""
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    edge = chart.x(min(max(log_stop, chart.start), chart.stop))
-    for area in (chart.rows, chart.curves):
-        painter.fillRect(area, palette.base())
-        waiting = QRectF(QPointF(edge, area.top()), area.bottomRight())
-        painter.fillRect(waiting, QBrush(palette.mid().color(), Qt.BrushStyle.BDiagPattern))
-    _paint_ruler(painter, palette, chart)
-    top = 10 * math.ceil(max(max_psr, 1) / 10)
-    gutter = QRectF(0, chart.curves.top(), chart.curves.left() - 5, chart.curves.height())
-    painter.drawText(gutter, _RIGHT, f"PSR\n0–{top}")
-    for row, lane in enumerate(lanes):
-        _paint_lane(painter, palette, chart, lane, chart.rows.top() + (row + 0.5) * chart.line)
-        painter.setPen(QPen(track_colour(lane.id), 1))
-        bottom, height = chart.curves.bottom(), chart.curves.height()
-        for part in lane.curve:
-            heights = bottom - height * (part[:, 1] / top).clip(0, 1)
+class ChartPainter:
+    """Paints a summary of the tracks in a layout."""
+
+    def __init__(
+        self, painter: QPainter, palette: QPalette, chart: ChartLayout, summary: TimelineSummary
+    ) -> None:
+        self._painter, self._palette, self._chart, self._summary = painter, palette, chart, summary
+        self._lane_height = chart.lane_height(summary.lane_count)
+
+    def paint_tracks(self, log_stop: int, selected: tuple[int | None, ...]) -> None:
+        """Paint the ruler, the cuts and all tracks. The frames from `log_stop` on are hatched."""
+        painter, palette, chart = self._painter, self._palette, self._chart
+        edge = chart.x(min(max(log_stop, chart.start), chart.stop))
+        for area in (chart.rows, chart.curves):
+            painter.fillRect(area, palette.base())
+            waiting = QRectF(QPointF(edge, area.top()), area.bottomRight())
+            painter.fillRect(waiting, QBrush(palette.mid().color(), Qt.BrushStyle.BDiagPattern))
+        _paint_ruler(painter, palette, chart)
+        painter.drawText(QRectF(0, chart.rows.top(), chart.rows.left() - 5, chart.line), _RIGHT, "tracks")
+        painter.setPen(QPen(palette.placeholderText().color(), 1, DASHED))
+        for x in {round(chart.x(cut)) for cut in self._summary.cuts}:
+            painter.drawLine(QPointF(x, chart.rows.top()), QPointF(x, chart.curves.bottom()))
+        self._paint_bars(selected)
+
+    def paint_selected(self, track: Trajectory, events: np.ndarray, needed_psr: float) -> None:
+        """Paint a track's events, and its PSR against the least with which its filter holds it."""
+        painter, chart, area = self._painter, self._chart, self._chart.curves
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        curve = self._summary.curve(track)
+        top = 10 * math.ceil(max([needed_psr, *(np.percentile(part[:, 1], 99) for part in curve)]) / 10)
+        gutter = QRectF(0, area.top(), area.left() - 5, area.height())
+        draw_text(painter, gutter, _RIGHT, f"PSR\n0–{top}", self._palette.placeholderText())
+        y = area.bottom() - area.height() * needed_psr / top
+        painter.drawText(
+            area.adjusted(4, 0, -4, y - area.bottom()), Align.AlignBottom, f"needs {needed_psr:.1f}"
+        )
+        painter.setPen(QPen(BAD, 1, DASHED))
+        painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+        painter.setPen(QPen(track_colour(track.id), 1.5))
+        for part in curve:
+            heights = area.bottom() - area.height() * (part[:, 1] / top).clip(0, 1)
             painter.drawPolyline(list(map(QPointF, chart.x(part[:, 0]).tolist(), heights.tolist())))
+        painter.setPen(QPen(self._palette.base().color(), 1))
+        y, size = area.top() + 0.3 * chart.line, 0.36 * chart.line
+        for position, number in self._summary.marks(events):
+            kind, x = KINDS[number], chart.x(position)
+            painter.setBrush({"lost": BAD, "recovered": GOOD}.get(kind, self._palette.text().color()))
+            painter.drawPolygon(QPolygonF([QPointF(x + size * dx, y + size * dy) for dx, dy in _MARKS[kind]]))
+
+    def paint_hint(self) -> None:
+        """Say what the empty space under the lanes is for."""
+        hint = "Select a track to see its events and its PSR"
+        draw_text(self._painter, self._chart.curves, Align.AlignCenter, hint, self._palette.placeholderText())
+
+    def _paint_bars(self, selected: tuple[int | None, ...]) -> None:
+        """Paint a thin line from each track's first box to its last, and a bar wherever it has boxes."""
+        painter, chart, summary = self._painter, self._chart, self._summary
+        colours = {track.id: track_colour(track.id) for track in summary.tracks}
+        widest: dict[int, QRectF] = {}
+        for id, start, stop in summary.bars():
+            bar = self._bar(id, start, stop)
+            painter.fillRect(bar, colours[id])
+            if bar.width() > (widest[id].width() if id in widest else chart.line):
+                widest[id] = bar
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for track in summary.tracks:
+            if len(track.runs) > 1 or track.id in selected:
+                span = self._bar(track.id, max(track.first, chart.start), min(track.last + 1, chart.stop))
+                painter.fillRect(QRectF(span.left(), span.center().y(), span.width(), 1), colours[track.id])
+                if track.id in selected:
+                    painter.setPen(QPen(self._palette.text().color(), 2))
+                    painter.drawRect(span)
+            if track.id in widest and self._lane_height > 0.8 * chart.line:
+                bar = widest[track.id]
+                painter.setPen(INK)
+                text = painter.fontMetrics().elidedText(
+                    track.label, Qt.TextElideMode.ElideRight, int(bar.width() - 3)
+                )
+                painter.drawText(bar.adjusted(3, -3, 0, 3), Align.AlignVCenter, text)
+
+    def _bar(self, id: int, start: int, stop: int) -> QRectF:
+        left, height = self._chart.x(start), self._lane_height
+        top = self._chart.rows.top() + (self._summary.lanes[id] + 0.08) * height
+        return QRectF(left, top, max(self._chart.x(stop) - left, 1.5), max(0.84 * height, 1))
 
 
 def _paint_ruler(painter: QPainter, palette: QPalette, chart: ChartLayout) -> None:
@@ -114,22 +176,3 @@ def _paint_ruler(painter: QPainter, palette: QPalette, chart: ChartLayout) -> No
         text = QRectF(x + 4, 0, ruler.right() - x + chart.line, ruler.height())
         if painter.fontMetrics().horizontalAdvance(f"{index:,}") < text.width() - 4:
             painter.drawText(text, Align.AlignVCenter, f"{index:,}")
-
-
-def _paint_lane(painter: QPainter, palette: QPalette, chart: ChartLayout, lane: TrackLane, y: float) -> None:
-    """Paint one track's row, centred on `y`: a bar for each run of frames, and a mark for each event."""
-    colour, half = track_colour(lane.id), 0.24 * chart.line
-    name = QRectF(0, y - chart.line / 2, chart.rows.left() - 8, chart.line)
-    draw_text(painter, name, _RIGHT, f"#{lane.id}", palette.text())
-    if len(lane.runs):
-        painter.setPen(QPen(colour, 1, DOTTED))
-        painter.drawLine(QPointF(chart.x(lane.runs[0, 0]), y), QPointF(chart.x(lane.runs[-1, 1]), y))
-    for start, stop in lane.runs.tolist():
-        corners = QPointF(chart.x(start), y - half), QPointF(chart.x(min(stop, chart.stop)), y + half)
-        painter.fillRect(QRectF(*corners), colour)
-    painter.setPen(QPen(palette.base().color(), 1))
-    size = 0.42 * chart.line
-    for position, number in lane.marks:
-        kind, x = KINDS[number], chart.x(position)
-        painter.setBrush({"lost": BAD, "recovered": GOOD}.get(kind, palette.text().color()))
-        painter.drawPolygon(QPolygonF([QPointF(x + size * dx, y + size * dy) for dx, dy in _MARKS[kind]]))

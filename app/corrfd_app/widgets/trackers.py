@@ -9,7 +9,7 @@ from corrfd_app.models.display import Display
 from corrfd_app.models.filter_pictures import as_grey, filter_picture
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.images import draw_picture, surface_image, to_image
-from corrfd_app.widgets.painting import Align, draw_tag, scaled_font, track_colour
+from corrfd_app.widgets.painting import Align, draw_outline, draw_tag, scaled_font, track_colour
 from corrfd_app.widgets.panel import Panel
 
 _MARGIN, _GAP = 10, 4
@@ -26,9 +26,10 @@ class TrackersPanel(Panel):
         self.views: dict[int, View] | None = None
         """The views that are shown, by identity. None if they have not been computed for this frame."""
         self._drawn_ids: set[int] = set()
+        self._selected: int | None = None
 
     def refresh(self) -> None:
-        """Take the current frame's views, and scroll to the tracker of a box that has just been drawn."""
+        """Take the current frame's views, and scroll to the tracker that was just selected or drawn."""
         result = self.session.result
         # When playback skips frames, only some have views. Keeping the last ones avoids a flicker.
         skipped = result and result.views is None and result.tracks is not None and self.session.state.playing
@@ -40,6 +41,13 @@ class TrackersPanel(Panel):
         if self.views and (new := (drawn - self._drawn_ids) & self.views.keys()):
             self._scroll_to_row(list(self.views).index(max(new)))
         self._drawn_ids = drawn if self.views is not None else self._drawn_ids
+        if (
+            self.views
+            and (selected := self.display.selection.track) != self._selected
+            and selected in self.views
+        ):
+            self._selected = selected
+            self._scroll_to_row(list(self.views).index(selected))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Take the height that the rows need at the new width."""
@@ -99,7 +107,10 @@ class TrackersPanel(Panel):
             draw_picture(painter, cell, picture, options.mirrored)
         painter.setOpacity(1)
         painter.setFont(scaled_font(self.font(), 0.9, bold=True))
-        name = f"#{id} lost" if view.lost else f"#{id}"
+        if id == self.display.selection.track:
+            draw_outline(painter, cells[0].united(cells[2]), self.palette().text().color(), 2)
+        track = self.session.editor.tracks.get(id)
+        name = (track.label if track else f"#{id}") + " lost" * view.lost
         draw_tag(painter, cells[0].topLeft() + QPointF(3, 3), name, track_colour(id))
         painter.setFont(scaled_font(self.font(), 0.9))
         draw_tag(painter, cells[2].bottomRight() - QPointF(3, 3), f"PSR {view.psr:.1f}", anchor=(1, 1))

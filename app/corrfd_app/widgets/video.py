@@ -7,11 +7,16 @@ from PySide6.QtWidgets import QWidget
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
+from corrfd.mending.edits import EditError
 from corrfd.settings import SMALLEST_FACE
 from corrfd_app.look.theme import BAD, VIDEO_BACKGROUND, WARNING
 from corrfd_app.models.badges import Badge, current_badges
+from corrfd_app.models.box_drag import MOVING, Grip, grip_at
 from corrfd_app.models.display import Display
+from corrfd_app.models.mending import Mending
+from corrfd_app.models.point_report import track_at
 from corrfd_app.models.session import Session
+from corrfd_app.models.transport import Transport
 from corrfd_app.models.viewport import Viewport
 from corrfd_app.widgets.frame_crop import FrameCrop
 from corrfd_app.widgets.overlay import Overlay
@@ -19,12 +24,16 @@ from corrfd_app.widgets.painting import CENTRED, DASHED, SHADE, WHITE, draw_outl
 
 _MIN_DRAG_PIXELS = 6
 """A press that moves less than this is a click."""
+_GRIP_PIXELS = 7
+"""A press this near to an edge of the selected box takes hold of it."""
 
 GESTURES = {
-    "Click": "Ask why there is a face here, or why not",
-    "Drag": "Track any object from this frame on",
+    "Click": "Select a track, and ask why there is a face here or why not",
+    "Ctrl+click": "Select a second track, to merge or swap",
+    "Drag": "Track any object, or move or resize the selected box",
     "Shift+drag": "Search only this region",
     "Wheel": "Zoom",
+    "Right click": "Edit a track",
     "Right drag": "Pan",
 }
 
@@ -34,16 +43,22 @@ class VideoView(QWidget):
 
     probed = Signal()
     """The user has clicked on a point of the frame, to ask about it."""
+    menu_wanted = Signal()
+    """The user has clicked with the right button."""
     painted = Signal()
     """A frame has been painted."""
 
-    def __init__(self, session: Session, display: Display) -> None:
+    def __init__(self, session: Session, display: Display, transport: Transport, mending: Mending) -> None:
         super().__init__()
+        self._transport = transport
+        self._mending = mending
         self._session = session
         self._display = display
         self._viewport = Viewport()
         self._crop = FrameCrop()
         self._drag_start: QPointF | None = None
+        self._pan_start: QPointF | None = None
+        self._held: tuple[Box, Grip] | None = None  # The selected box in the widget, while it is dragged.
         self._pointer: QPointF | None = None
         self._painted_badges: list[Badge] = []
         self.setMinimumSize(320, 180)
@@ -51,8 +66,9 @@ class VideoView(QWidget):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setAccessibleName("Video")
-        for signal in (session.frame_changed, session.changed, display.changed):
+        for signal in (session.frame_changed, session.changed, session.editor.edited, display.changed):
             signal.connect(self.update)
         session.ticked.connect(self._check_badges)
         session.opened.connect(self.fit)
@@ -111,36 +127,88 @@ class VideoView(QWidget):
         """Start a click, a drag or a pan."""
         self._pointer = event.position()
         self._drag_start = self._pointer if event.button() == Qt.MouseButton.LeftButton else None
+        self._pan_start = self._pointer if event.button() == Qt.MouseButton.RightButton else None
+        self._held = self._grip(event) if self._drag_start is not None else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Follow the pointer, and pan while the right or the middle button is down."""
         panning = event.buttons() & (Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton)
         if panning and self._pointer is not None:
             self.viewport.pan(*_xy(event.position() - self._pointer))
+        if self._held and self._session.state.playing:
+            self._transport.pause()
+        held = self._held or (None if event.buttons() else self._grip(event))
+        self.setCursor(_cursor_for(held[1]) if held else Qt.CursorShape.CrossCursor)
         self._pointer = event.position()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """Ask about a clicked point, or use a dragged box as a target or as the search region."""
-        start, self._drag_start, result = self._drag_start, None, self._session.result
+        """Finish a click or a drag."""
+        self._pointer, result = event.position(), self._session.result
+        start = self._pan_start if self._drag_start is None else self._drag_start
+        dragged = self._dragged_box()
+        self._drag_start = self._pan_start = None
+        held, self._held = self._held, None
         self.update()
         if start is None or result is None:
             return
-        drag = QRectF(start, event.position()).normalized()
-        if max(drag.width(), drag.height()) < _MIN_DRAG_PIXELS:
-            if point := self._in_frame(event.position()):
-                self._display.select(probe=point)
+        if max(map(abs, _xy(self._pointer - start))) < (_MIN_DRAG_PIXELS / 2 if held else _MIN_DRAG_PIXELS):
+            self._click(event, result)
+        elif dragged:
+            box = self.viewport.box_to_frame(dragged).clipped(*result.size)
+            box = Box(*(float(round(value)) for value in box)).clipped(*result.size)
+            try:
+                self._use_box(box, event, is_correction=held is not None)
+            except EditError as error:
+                self._session.report_error(error)
+
+    def _click(self, event: QMouseEvent, result: FrameResult) -> None:
+        """Select the track under the pointer, and then ask about the point, or ask for the menu."""
+        point, display = self._in_frame(event.position()), self._display
+        track = track_at(result.tracks or (), point) if point else None
+        second = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        if event.button() == Qt.MouseButton.RightButton:
+            if track and track.id not in (display.selection.track, display.selection.second):
+                display.pick_track(track.id)
+            self.menu_wanted.emit()
+        elif point:
+            display.pick_track(track.id if track else None, second=second)
+            if not second:
+                display.select(probe=point)
                 self.probed.emit()
-            return
-        box = self.viewport.box_to_frame(Box(drag.x(), drag.y(), drag.width(), drag.height()))
-        box = Box(*(float(round(value)) for value in box.clipped(*result.size))).clipped(*result.size)
+
+    def _use_box(self, box: Box, event: QMouseEvent, *, is_correction: bool) -> None:
+        selection = self._display.selection
         if min(box.w, box.h) < SMALLEST_FACE:
             self._session.notify(f"Drag a box of at least {SMALLEST_FACE}×{SMALLEST_FACE} video pixels.")
-        elif self._display.selection.drawing_region or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        elif is_correction:
+            self._mending.set_box(self._mending.selected(), box)
+        elif selection.drawing_ignored:
+            self._mending.ignore(box)
+            self._display.select(drawing_ignored=False)
+        elif selection.drawing_region or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._session.configure(region=box)
             self._display.select(drawing_region=False)
         else:
-            self._session.draw_box(box, result.frame.index)
+            self._mending.draw(box)
+
+    def _grip(self, event: QMouseEvent) -> tuple[Box, Grip] | None:
+        """The selected track's box in the widget, and the part of it that a press here takes hold of."""
+        session, selection = self._session, self._display.selection
+        if event.modifiers() or selection.drawing_region or selection.drawing_ignored or not session.can_edit:
+            return None
+        for track in (session.result and session.result.tracks) or ():
+            box = self.viewport.box_to_widget(track.box)
+            if track.id == selection.track and (grip := grip_at(box, _xy(event.position()), _GRIP_PIXELS)):
+                return box, grip
+        return None
+
+    def _dragged_box(self) -> Box | None:
+        """The box in the widget that the left button is drawing, moving or resizing."""
+        if self._drag_start is None or self._pointer is None:
+            return None
+        box, grip = self._held or (Box(*_xy(self._drag_start), 0, 0), Grip(False, False, True, True))
+        return grip.dragged(box, *_xy(self._pointer - self._drag_start))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Zoom around the pointer."""
@@ -155,7 +223,8 @@ class VideoView(QWidget):
     def _paint_frame(self, painter: QPainter, viewport: Viewport, result: FrameResult) -> None:
         analysis, paused = self._session.status.analysis, not self._session.state.playing
         overlay = Overlay(painter, viewport, result, self._display)
-        overlay.paint(self._crop, still=analysis is not None and analysis.last == 0, paused=paused)
+        still = analysis is not None and analysis.last == 0
+        overlay.paint(self._crop, self._session.editor.tracks, still=still, paused=paused)
 
     def _in_frame(self, position: QPointF) -> Point | None:
         """The point of the frame at a position in the widget, or None outside the frame."""
@@ -188,8 +257,8 @@ class VideoView(QWidget):
         """Paint the box that is being dragged, or else the position and the response under the pointer."""
         if self._pointer is None:
             return
-        if self._drag_start is not None:
-            draw_outline(painter, QRectF(self._drag_start, self._pointer).normalized(), WHITE, 1.5, DASHED)
+        if dragged := self._dragged_box():
+            draw_outline(painter, QRectF(*dragged), WHITE, 1.5, DASHED)
         elif point := self._in_frame(self._pointer):
             surface = self._display.heat_map
             value = surface.value_at(*point) if surface else None
@@ -197,6 +266,15 @@ class VideoView(QWidget):
             if value is not None:
                 text += f"  response {value:.2f}"
             draw_tag(painter, QPointF(8, self.height() - 8), text, anchor=(0, 1))
+
+
+def _cursor_for(grip: Grip) -> Qt.CursorShape:
+    shape = Qt.CursorShape
+    if grip == MOVING:
+        return shape.SizeAllCursor
+    if sum(grip) == 1:
+        return shape.SizeHorCursor if grip.left or grip.right else shape.SizeVerCursor
+    return shape.SizeFDiagCursor if grip.left == grip.top else shape.SizeBDiagCursor
 
 
 def _xy(point: QPointF | QPoint) -> Point:

@@ -1,4 +1,4 @@
-"""The panel that says why there is a face at the clicked point, or why not."""
+"""The panel that says why there is a face at the clicked point or why not, and what became of a track."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
@@ -8,6 +8,7 @@ from corrfd_app.look.theme import BAD, GOOD
 from corrfd_app.models.display import Display
 from corrfd_app.models.point_report import PointReport, StageScore, report_at
 from corrfd_app.models.session import Session
+from corrfd_app.models.track_report import track_report
 from corrfd_app.widgets.painting import Align, draw_text, scaled_font
 from corrfd_app.widgets.panel import Panel, label
 
@@ -17,12 +18,15 @@ _NO_QUESTION = PointReport(
 
 
 class WhyPanel(Panel):
-    """Shows the `PointReport` of the selected point, for whichever frame is showing."""
+    """Shows the reports of the selected track and the selected point, for whichever frame is showing."""
 
     def __init__(self, session: Session, display: Display) -> None:
         super().__init__(session, display)
-        self.headline = label(role="strong", wrap=True)
-        self.headline.setFont(scaled_font(self.font(), 1.2))
+        self.headline, self.track_headline = label(role="strong", wrap=True), label(role="strong", wrap=True)
+        for headline in (self.headline, self.track_headline):
+            headline.setFont(scaled_font(self.font(), 1.2))
+        self.track_reason, self.track_chart = label(role="hint", wrap=True), ReportChart()
+        self._track_widgets = self.track_headline, self.track_reason, self.track_chart
         self.reason = label(role="hint", wrap=True)
         self.reason.setAlignment(Align.AlignTop)
         self.reason.setMinimumHeight(3 * self.fontMetrics().height())  # So the chart below stays put.
@@ -31,19 +35,38 @@ class WhyPanel(Panel):
         self.show_surface.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.show_surface.clicked.connect(self._show_surface)
         layout = QVBoxLayout(self)
-        for widget in (self.headline, self.reason, self.chart, self.show_surface):
+        for widget in (*self._track_widgets, self.headline, self.reason, self.chart, self.show_surface):
             layout.addWidget(widget)
         layout.addStretch()
+        session.editor.tracks_changed.connect(self.schedule_refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        """Explain the selected point in the current frame."""
-        result, probe = self.session.result, self.display.selection.probe
-        report = report_at(result, probe) if result and result.trace and probe else _NO_QUESTION
+        """Explain the selected point, and the selected track or one that is lost in this frame."""
+        result, probe, report = self.session.result, self.display.selection.probe, _NO_QUESTION
+        self._explain_track()
+        if result and result.trace and probe:
+            report = report_at(result, probe, self.session.editor.tracks.log.tracks_at(result.frame.index))
         self.headline.setText(report.headline)
         self.reason.setText(report.reason)
         self.chart.show_report(report)
         self.show_surface.setVisible(report.peak is not None)
+
+    def _explain_track(self) -> None:
+        result, tracks = self.session.result, self.session.editor.tracks
+        losses = (
+            tracks.get(event.id)
+            for event in (result.events if result else ())
+            if event.kind in ("lost", "end")
+        )
+        track = self.display.selected_track or next(losses, None)
+        for widget in self._track_widgets:
+            widget.setVisible(bool(result and track))
+        if result and track:
+            report = track_report(result, tracks, track)
+            self.track_headline.setText(report.headline)
+            self.track_reason.setText(report.reason)
+            self.track_chart.show_report(report)
 
     def _show_surface(self) -> None:
         if peak := self.chart.report.peak:

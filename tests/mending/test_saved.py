@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.plan import Plan, Seed
-from corrfd.analysis.saved import FORMAT, VERSION, load_analysis, save_analysis
 from corrfd.archive import read_archive, write_archive
 from corrfd.boxes import Box
 from corrfd.detection.model import model_path
 from corrfd.errors import InputError, OutputError
+from corrfd.mending import edits
+from corrfd.mending.document import Document
+from corrfd.mending.edits import Anchor
+from corrfd.mending.saved import FORMAT, VERSION, load_analysis, save_analysis
 from corrfd.settings import Settings
 from corrfd.sources import open_source
 from scene import CUP
@@ -29,7 +32,13 @@ JSON = st.recursive(
 @pytest.fixture(scope="module")
 def file(analysis, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "scene.corrfd"
-    save_analysis(analysis, path)
+    one, other = Document(analysis.log).tracks.in_order()[:2]
+    made = [
+        edits.Rename(Anchor.of(one), "Ada"),
+        edits.Refine((edits.Split(Anchor.of(one), 1001), edits.SetBoxes(Anchor.of(other), one.rows[:3]))),
+        edits.IgnoreArea(CUP),
+    ]
+    save_analysis(analysis, path, made, 7)
     return path
 
 
@@ -47,9 +56,10 @@ def assert_usable_or_refused(path):
     except InputError as error:
         message = str(error)
     else:
+        tracks = Document(saved.log, saved.edits).tracks
         for index in saved.log.frames["frame"].tolist():
-            assert all(np.isfinite(track.box).all() for track in saved.log.tracks_at(index))
-            assert all(event.id > 0 for event in saved.log.events_at(index))
+            assert all(np.isfinite(track.box).all() for track in tracks.tracks_at(index))
+            assert all(event.id > 0 or event.kind == "cut" for event in tracks.events_at(index))
         return
     assert path.name in message
 
@@ -90,12 +100,11 @@ def test_a_file_of_format_1_is_saved_again_as_it_was_after_a_replay(tmp_path):
     analysis.wait()
     assert (analysis.error, analysis.reached) == (None, 360)
     save_analysis(analysis, tmp_path / "a.corrfd")
-    (header, arrays), (old_header, old_arrays) = (
-        read_archive(path, FORMAT, 1) for path in (tmp_path / "a.corrfd", FORMAT_1)
-    )
-    assert header == old_header
+    again, (_, old_arrays) = load_analysis(tmp_path / "a.corrfd"), read_archive(FORMAT_1, FORMAT, 1)
+    assert (again.source, again.plan, again.complete) == (saved.source, saved.plan, True)
     for name, old in old_arrays.items():
-        assert (arrays[name].dtype, arrays[name].tobytes()) == (old.dtype, old.tobytes())
+        for column in old.dtype.names:
+            assert getattr(again.log, name)[column].tobytes() == old[column].tobytes()
 
 
 def test_settings_and_boxes_are_kept_and_files_may_move_together(source, tmp_path):
@@ -119,8 +128,8 @@ def test_it_replaces_no_file_unasked_and_never_its_source(analysis, source, file
 
 
 def test_newer_and_foreign_files_are_refused_by_name(file):
-    with pytest.raises(InputError, match=r"altered\.corrfd has format version 2"):
-        load_analysis(altered(file, lambda header, arrays: None, version=2))
+    with pytest.raises(InputError, match=r"altered\.corrfd has format version 3"):
+        load_analysis(altered(file, lambda header, arrays: None, version=3))
     with pytest.raises(InputError, match=r"faces\.npz is not a corrfd analysis"):
         load_analysis(model_path("faces"))
 
@@ -140,14 +149,16 @@ def test_it_cannot_name_a_camera(file):
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(["source", "model", "settings", "seeds", "complete"]), JSON)
+@given(st.sampled_from(["source", "model", "settings", "seeds", "complete", "edits", "position"]), JSON)
 def test_any_header_is_usable_or_refused(file, key, value):
     assert_usable_or_refused(altered(file, lambda header, _: header.update({key: value})))
 
 
 @settings(max_examples=100)
 @given(
-    st.sampled_from(["frames", "tracks", "events"]), st.integers(0, 10**6), st.binary(min_size=1, max_size=16)
+    st.sampled_from(["frames", "tracks", "events", "edit_boxes"]),
+    st.integers(0, 10**6),
+    st.binary(min_size=1, max_size=16),
 )
 def test_any_table_is_usable_or_refused(file, name, position, noise):
     def scribble(header, arrays):
@@ -155,6 +166,17 @@ def test_any_table_is_usable_or_refused(file, name, position, noise):
         raw[(position + np.arange(len(noise))) % len(raw)] = list(noise)
 
     assert_usable_or_refused(altered(file, scribble))
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 2), st.integers(0, 9), JSON)
+def test_any_edit_is_usable_or_refused(file, position, field, value):
+    def change(header, _):
+        edit = header["edits"][position]
+        edit = edit["steps"][field % 2] if "steps" in edit else edit
+        edit[list(edit)[field % len(edit)]] = value
+
+    assert_usable_or_refused(altered(file, change))
 
 
 @settings(max_examples=100)

@@ -1,0 +1,1 @@
+from analysis.conftest import analysis, source  # noqa: F401
