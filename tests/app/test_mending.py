@@ -2,7 +2,6 @@
 
 import shutil
 
-import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
@@ -112,11 +111,12 @@ def test_a_box_is_moved_and_carried_on_and_a_box_drawn_on_a_face_does_not_double
 
 
 def test_an_ignored_area_loses_its_track_and_why_says_so(paused):
-    face = paused.result.tracks[1].box
+    select(paused)
+    paused.press("X")  # its first frames, in which it has not gone far
+    face = paused.go_to(2).tracks[0].box
     paused.press("A")
-    centres = paused.session.editor.tracks[2].centres  # the other face passes in front of it
-    paused.drag(Box(*(centres.min(axis=1) - 9), *(np.ptp(centres, axis=1) + 18)))
-    assert labels(paused) == ["#1"]
+    paused.drag(face)
+    assert (labels(paused), 1001 in paused.session.editor.tracks) == (["#2"], True)
     paused.click(*face.centre)
     paused.wait(lambda: "An edit has removed its track" in paused.window.docks.why.reason.text())
 

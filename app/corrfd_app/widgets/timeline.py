@@ -55,8 +55,8 @@ class TimelinePanel(Panel):
             signal.connect(self.schedule_refresh)
 
     def sizeHint(self) -> QSize:
-        """Room for the ruler, about five lanes and the curve."""
-        return QSize(600, int(8.6 * self.fontMetrics().height()))
+        """Room for the ruler, about seven lanes and the curve."""
+        return QSize(600, int(10 * self.fontMetrics().height()))
 
     def refresh(self) -> None:
         """Keep the playhead in view, and the chart up to date."""

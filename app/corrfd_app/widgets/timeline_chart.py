@@ -13,7 +13,7 @@ from corrfd.analysis.log import KINDS
 from corrfd.mending.track_set import Trajectory
 from corrfd_app.look.theme import BAD, GOOD
 from corrfd_app.models.timeline_summary import TimelineSummary
-from corrfd_app.widgets.painting import DASHED, INK, Align, draw_text, track_colour
+from corrfd_app.widgets.painting import DASHED, INK, Align, draw_text, scaled_font, track_colour
 
 # Each kind of event has a shape of its own, so that colour is not all that tells them apart.
 _MARKS: dict[str, list[tuple[float, float]]] = {
@@ -50,7 +50,7 @@ class ChartLayout:
     def rows(self) -> QRectF:
         """The area of the tracks' lanes."""
         ruler = self.ruler
-        height = max(0.66 * (self.height - ruler.bottom()), self.line)
+        height = max(0.7 * (self.height - ruler.bottom()), self.line)
         return QRectF(ruler.left(), ruler.bottom() + 2, ruler.width(), height)
 
     @property
@@ -141,6 +141,8 @@ class ChartPainter:
             if bar.width() > (widest[id].width() if id in widest else chart.line):
                 widest[id] = bar
         painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.save()
+        painter.setFont(scaled_font(painter.font(), min(self._lane_height / chart.line, 1)))
         for track in summary.tracks:
             if len(track.runs) > 1 or track.id in selected:
                 span = self._bar(track.id, max(track.first, chart.start), min(track.last + 1, chart.stop))
@@ -148,13 +150,14 @@ class ChartPainter:
                 if track.id in selected:
                     painter.setPen(QPen(self._palette.text().color(), 2))
                     painter.drawRect(span)
-            if track.id in widest and self._lane_height > 0.8 * chart.line:
+            if track.id in widest and self._lane_height > 0.7 * chart.line:
                 bar = widest[track.id]
                 painter.setPen(INK)
                 text = painter.fontMetrics().elidedText(
                     track.label, Qt.TextElideMode.ElideRight, int(bar.width() - 3)
                 )
                 painter.drawText(bar.adjusted(3, -3, 0, 3), Align.AlignVCenter, text)
+        painter.restore()
 
     def _bar(self, id: int, start: int, stop: int) -> QRectF:
         left, height = self._chart.x(start), self._lane_height
