@@ -86,6 +86,14 @@ def opencv_tracker(image, box, create):
     return tracker.update, lambda _, result: [result[1]] if result[0] else []
 
 
+def nanotrack():
+    files = cv2.TrackerNano_Params()
+    files.backbone, files.neckhead = (
+        f"{sys.argv[4]}/nanotrack_{part}_sim.onnx" for part in ("backbone", "head")
+    )
+    return cv2.TrackerNano_create(files)
+
+
 def dlib_tracker(image, box):
     import dlib
 
@@ -118,8 +126,7 @@ CONTESTANTS = {
     "SCRFD-2.5G": lambda: onnx_peer("scrfd", "scrfd_2.5g_kps", 1),
     "corrfd Tracker": lambda image, box: corrfd_tracker(image, box, "channels"),
     "corrfd grey MOSSE": lambda image, box: corrfd_tracker(image, box, "grey"),
-    "OpenCV MOSSE": lambda image, box: opencv_tracker(image, box, cv2.legacy.TrackerMOSSE_create),
-    "OpenCV KCF": lambda image, box: opencv_tracker(image, box, cv2.TrackerKCF_create),
+    "OpenCV NanoTrack": lambda image, box: opencv_tracker(image, box, nanotrack),
     "OpenCV CSRT": lambda image, box: opencv_tracker(image, box, cv2.TrackerCSRT_create),
     "dlib correlation_tracker": dlib_tracker,
 }

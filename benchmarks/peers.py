@@ -136,25 +136,25 @@ def clips(arena, options):
 
 
 def trackers(arena, options):
-    names = ["corrfd Tracker", "corrfd grey MOSSE", DLIB, "OpenCV MOSSE"]
-    names += [] if options.quick else ["OpenCV KCF", "OpenCV CSRT"]
-    aucs, times = {name: [] for name in names}, {name: {} for name in names}
-    for sequence in otb_sequences(options.data / "video/tracking"):
-        truth = read_otb(sequence / OTB_LABELS)
-        with open_source(footage_of(sequence)) as source:
-            frames = [frame.image for frame in source][: len(truth)]
-        for name, (found, ms) in arena.race(names, frames, box=truth[0]).items():
-            boxes = [truth[0]]
-            for rows in found:
-                boxes.append(rows[0] if rows else boxes[-1])
-            aucs[name].append(success_auc(truth, np.array(boxes)))
-            times[name][sequence.name] = ms
-    heading("Tracker", "AUC", "ms", "Of dlib's time", "ms on FaceOcc2", "Of OpenCV MOSSE's there")
-    overall = {name: np.median(np.concatenate(list(times[name].values()))) for name in names}
-    occluded = {name: np.median(times[name]["FaceOcc2"]) for name in names}
+    names = ["corrfd Tracker", "corrfd grey MOSSE", DLIB]
+    names += [] if options.quick else ["OpenCV NanoTrack", "OpenCV CSRT"]
+    sets = {"Objects": "objects", "Faces": "tracking"}
+    aucs, times = {name: {title: [] for title in sets} for name in names}, {name: [] for name in names}
+    for title, folder in sets.items():
+        for sequence in otb_sequences(options.data / "video" / folder):
+            truth = read_otb(sequence / OTB_LABELS)
+            with open_source(footage_of(sequence)) as source:
+                frames = [frame.image for frame in source][: len(truth)]
+            for name, (found, ms) in arena.race(names, frames, box=truth[0]).items():
+                boxes = [truth[0]]
+                for rows in found:
+                    boxes.append(rows[0] if rows else boxes[-1])
+                aucs[name][title].append(success_auc(truth, np.array(boxes)))
+                times[name].extend(ms)
+    heading("Tracker", *sets, "ms", "Of dlib's time")
     for name in names:
-        ms, there = overall[name], occluded[name]
-        row(name, np.mean(aucs[name]), ms, ms / overall[DLIB], there, there / occluded["OpenCV MOSSE"])
+        ms = np.median(times[name])
+        row(name, *(np.mean(each) for each in aucs[name].values()), ms, ms / np.median(times[DLIB]))
 
 
 def main():

@@ -22,7 +22,8 @@ def track_frames(source: Source, runner: Runner, stop: threading.Event) -> Resul
     """Track a source until it ends or `stop` is set. The last record ends the tracks that are still open."""
     open_tracks = OpenTracks()
     for frame, grey, is_last in _read_frames(source):
-        result = runner.advance(replace(frame, image=grey))
+        # Only a drawn box needs the colour.
+        result = runner.advance(frame if runner.plan.seeds else replace(frame, image=grey))
         tracks, last = result.tracks or [], is_last or stop.is_set()
         events = open_tracks.events_to_write(tracks, result.events, last=last)
         yield Record.of(source.name, frame, tracks, events), frame.image

@@ -26,6 +26,8 @@ class SequenceScore:
 
     name: str
     auc: float
+    astray: float
+    """The share of frames in which the box is off the target, and the tracker does not say so."""
     frames: int
     lost_frames: int
     milliseconds: float
@@ -37,8 +39,16 @@ def success_auc(truth: np.ndarray, boxes: np.ndarray) -> float:
 
     Both are (frames, 4). Frames whose label is NaN do not count.
     """
-    overlaps = [iou(a, b).item() for a, b in zip(truth, boxes, strict=True) if not np.isnan(a).any()]
-    return float((np.array(overlaps)[:, None] > np.linspace(0, 1, 21)).mean())
+    return float((_overlaps(truth, boxes)[:, None] > np.linspace(0, 1, 21)).mean())
+
+
+def astray_share(truth: np.ndarray, boxes: np.ndarray, lost: np.ndarray) -> float:
+    """Return the share of labelled frames with an IoU under 0.1 in which `lost` is False."""
+    return float(((_overlaps(truth, boxes) < 0.1) & ~lost[~np.isnan(truth).any(axis=1)]).mean())
+
+
+def _overlaps(truth: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    return np.array([iou(a, b).item() for a, b in zip(truth, boxes, strict=True) if not np.isnan(a).any()])
 
 
 def otb_sequences(folder: str | os.PathLike[str]) -> list[Path]:
@@ -77,10 +87,12 @@ def evaluate_otb(
     if len(states) - len(truth) not in (0, 1):
         raise InputError(f"{folder} has {len(states)} frames, but {len(truth)} labelled boxes")
     states = states[: len(truth)]
+    boxes, lost = np.array([state.box for state in states]), np.array([state.lost for state in states])
     return SequenceScore(
         name=folder.resolve().name,
-        auc=success_auc(truth, np.array([state.box for state in states])),
+        auc=success_auc(truth, boxes),
+        astray=astray_share(truth, boxes, lost),
         frames=len(states),
-        lost_frames=sum(state.lost for state in states),
+        lost_frames=int(lost.sum()),
         milliseconds=1000 * float(np.median(seconds or 0)),
     )

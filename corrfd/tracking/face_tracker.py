@@ -21,7 +21,7 @@ from corrfd.tracking.life_cycle import LifeCycle
 from corrfd.tracking.motion import FrameSize
 from corrfd.tracking.packing import pack, packable, unpack
 from corrfd.tracking.parameters import Confirmation, learning_rate_for
-from corrfd.tracking.results import Event, Snapshot, Track, View
+from corrfd.tracking.results import Event, Reason, Snapshot, Track, View
 from corrfd.tracking.target.follower import TargetFollower
 
 
@@ -60,7 +60,7 @@ class FaceTracker:
     features : {"channels", "grey"}, default "channels"
         What the filters correlate. "grey" is Bolme's plain tracker.
     learning_rate : float, optional
-        The weight of the newest frame in a filter, from 0 to 1. The default is 0.05 for a face and 0.025 for
+        The weight of the newest frame in a filter, from 0 to 1. The default is 0.05 for a face and 0.02 for
         a drawn target, or 0.25 and 0.125 with "grey".
     detector : Detector or bool, default True
         A detector that is already loaded, whose settings replace the defaults of the first five arguments.
@@ -141,7 +141,7 @@ class FaceTracker:
         Parameters
         ----------
         image : (H, W), (H, W, 3) or (H, W, 4) uint8 array
-            The frame: grey, BGR or BGRA. It may differ in size from the last.
+            The frame: grey, BGR or BGRA. It may differ in size from the last. Drawn targets use its colour.
         time : float, optional
             The frame's time in seconds. Without it, or if it stalls, 1/30 s is taken to have passed. A gap,
             or a jump back, of over 2.5 s ends all tracks, unless such steps are the video's normal pace.
@@ -171,7 +171,8 @@ class FaceTracker:
         if search:
             self.search, video.detector_memory = search, search.memory
             self._track_faces(frame, search.faces)
-        self._track_drawn(frame)
+        if video.drawn:
+            self._track_drawn(FrameSampler(image))
         video.frame_size = frame.size
         self.tracks.sort(key=lambda track: track.id)
         watch.lap("trackers")
@@ -229,7 +230,9 @@ class FaceTracker:
         views = {life.id: view for life, follower in self._video.drawn if (view := follower.view())}
         for face in self._video.faces.tracks:
             if face.match:
-                views[face.life.id] = face.appearance.mosse.view(face.match, lost=not face.life.visible)
+                reason: Reason | None = None if face.life.state == "tracked" else "not detected"
+                view = face.appearance.mosse.view(face.match, lost=not face.life.visible, reason=reason)
+                views[face.life.id] = view
         return dict(sorted(views.items()))
 
     def snapshot(self) -> Snapshot:

@@ -17,11 +17,13 @@ class FilterParameters(NamedTuple):
     cells: int
     """The side of the square search window."""
     target: float
-    """The side of the target, which is stretched to a square."""
+    """The side of a square of the target's area."""
     support: float | None
-    """The side of the part of the filter that may be non-zero. None leaves it unbounded, at a fixed size."""
-    reach: float
-    """How far from the centre of a window the target is still found, in sizes of the target."""
+    """The same for the part of the filter that may be non-zero. None leaves it unbounded."""
+    edge: float
+    """The width over which that part fades out."""
+    colour: bool
+    """True if two channels of chroma follow the others."""
     taper: float
     """The share of the window that a cosine fades out."""
     sigma: float
@@ -32,8 +34,6 @@ class FilterParameters(NamedTuple):
     """The filter's norm, chosen so that the picture that it has learned peaks at about 1."""
     min_psr: float
     """The PSR below which a peak is no evidence of the target."""
-    learning_rates: dict[Origin, float]
-    """The default weight of the newest frame. Detections keep a face from drifting, so it learns faster."""
 
 
 FILTERS = {
@@ -41,48 +41,55 @@ FILTERS = {
         cells=32,
         target=9.0,
         support=13.0,
-        reach=1.0,
+        edge=1.0,
+        colour=False,
         taper=0.2,
         sigma=0.82,
         regulariser=0.5,
         norm=0.0043,
         min_psr=4,
-        learning_rates={"detected": 0.05, "drawn": 0.025},
+    ),
+    # What features="channels" means for a drawn target. No detector corrects it, so it learns no background.
+    "colour": FilterParameters(
+        cells=32,
+        target=9.0,
+        support=10.35,
+        edge=2.0,
+        colour=True,
+        taper=0.2,
+        sigma=0.9,
+        regulariser=0.25,
+        norm=0.0043,
+        min_psr=2.5,
     ),
     # Bolme, Beveridge, Draper and Lui, "Visual object tracking using adaptive correlation filters", 2010.
     "grey": FilterParameters(
         cells=64,
         target=32,
         support=None,
-        reach=0.35,
+        edge=1.0,
+        colour=False,
         taper=1.0,
         sigma=2.0,
         regulariser=0.01,
         norm=0.0015,
         min_psr=7,
-        learning_rates={"detected": 0.25, "drawn": 0.125},
     ),
 }
+
+LEARNING_RATES = {"channels": {"detected": 0.05, "drawn": 0.02}, "grey": {"detected": 0.25, "drawn": 0.125}}
+"""The default weight of the newest frame. Detections keep a face from drifting, so it learns faster."""
 
 
 def default_learning_rate(features: str, origin: Origin) -> float:
     """Return the learning rate that a track of this origin uses when `learning_rate` is None."""
-    return FILTERS[features].learning_rates[origin]
+    return LEARNING_RATES[features][origin]
 
 
 def learning_rate_for(settings: Settings, origin: Origin) -> float:
     """Return the learning rate that a track of this origin uses under these settings."""
     rate = settings.learning_rate
     return default_learning_rate(settings.features, origin) if rate is None else rate
-
-
-class PeakLimits(NamedTuple):
-    """The least that a match must reach to be taken for the target."""
-
-    peak: float
-    inner_peak: float
-    psr: float
-    """A multiple of the filter's `min_psr`."""
 
 
 class MeanPeak:
@@ -94,7 +101,7 @@ class MeanPeak:
     """No target is expected to peak lower than this, because clutter reaches it."""
     face_rate = 0.1
     """The weight of the newest peak of a face."""
-    drawn_rate = 0.02
+    drawn_rate = 0.03
     """The same for a drawn target. It is low, so that something that creeps over the target is noticed."""
 
 
@@ -111,40 +118,92 @@ class Timing:
     """The absolute peak and inner peak with which a face keeps its identity in a time-lapse."""
 
 
-class Sizing:
-    """How a drawn target's size is measured."""
+class Colours:
+    """How a drawn target's colours are used."""
 
-    step = 1.08
-    """The ratio between the three sizes that are tried."""
-    stiffness = 0.1
-    """Curvature that is added to the parabola over sizes, so that a flat one changes nothing."""
+    chroma_weight = 0.7
+    """The weight of the filter's two channels of chroma, against 1 for each direction of the gradient."""
+    full_score = 0.9
+    """The share of the usual colour score that counts in full. At 1, colour would tug at a still target."""
+    power = 0.7
+    """A surface is multiplied by the share of that score that each cell reaches, to this power."""
+    surroundings = 2.2
+    """The size of the rectangle whose colours are compared with the target's."""
+    rate = 2.0
+    """How many times as fast as the filter the histograms learn."""
+
+
+class Sizing:
+    """How a drawn target's size and proportions are measured."""
+
+    scales, scale_step = 9, 1.05
+    """The number of sizes that are tried, and the ratio between two of them."""
+    aspects, aspect_step = 7, 1.08
+    """The same for proportions."""
+    context = 1.05
+    """The size of the part of the picture that is compared."""
+    regulariser = 0.1
+    """As in `FilterParameters`."""
+    anchor = 0.15
+    """The weight that the first frame keeps for ever. It stops small errors of size from adding up."""
+    scale_gain, aspect_gain = 1.3, 0.8
+    """The share of a measured change that is taken up at a full peak. The filters measure too little."""
+    trust_power = 1.5
+    """A lower peak scales both gains down, by this power of itself."""
+    aspect_return = 0.005
+    """The share of the way back to the drawn proportions that the box goes in each frame."""
     min_side = 10.0
     """The filter takes in the surroundings of a side that is shorter than this many pixels."""
-    max_aspect = 4.0
-    """It does the same for a side that is this many times shorter than the other."""
+    max_stretch = 4.0
+    """It does the same for a side that would be stretched this many times more than the other."""
+    max_aspect = 5.0
+    """Cells are square up to this ratio of the box's sides. A thinner box is stretched to it."""
 
 
 class Following:
-    """How a drawn target is followed, lost and found again."""
+    """How a drawn target is followed and lost."""
 
     momentum = 0.35
     """The share of its last step that the target is expected to move again."""
-    spread = 1.25
+    spread = 1.0
     """The standard deviation of its position around the expected one."""
-    recentre = 0.25
-    """A peak this far from the centre of its window is measured again in a window of its own."""
     weak_peak = 0.58
-    """Below this peak, further windows are searched."""
-    keep = PeakLimits(peak=0.32, inner_peak=0.2, psr=1.0)
-    """Below any of these, the target is lost."""
-    inner_drop = 0.42
-    """It is also lost if its inner peak falls at once to this share of what it was."""
-    found_peak, found_far_peak, found_psr = 0.4, 0.65, 1.3
-    """What it takes to find it again: the peak nearby, the peak far away, and a multiple of `min_psr`."""
-    far, long_gone = 3.0, 30
-    """The distance, or the number of frames since it was seen, from which a match counts as far away."""
-    learning_peaks = 0.35, 0.75
-    """Learning fades in between these two peaks."""
+    """Below this peak, the box is in doubt, and four more windows are searched."""
+    rival_margin = 1.2
+    """How many times better a peak in one of them must be."""
+    lost_peak, found_peak = 0.22, 0.3
+    """The peak below which the target is lost, and the one that finds it again soon after."""
+    found_psr = 1.6
+    """The multiple of the filter's `min_psr` that it takes to leap to a peak in another window."""
+    min_inner_peak = 0.12
+    """A suddenly weak peak with a lower inner peak comes from the surroundings, so the target is lost."""
+    long_gone = 30
+    """The number of frames over which that rises to `Memory.found_peak`, as chance matches add up."""
+    min_inside = 0.4
+    """A target that is leaving the frame is lost when less than this share of it is inside."""
+    edge_inside = 0.9
+    """With less than this share inside, a target is at the edge, and is taken to have left if it is lost."""
+
+
+class Memory:
+    """How an older, trusted copy of a drawn target's appearance is used. Familiarity is that copy's peak."""
+
+    interval, renew_familiarity = 20, 0.7
+    """The copy is renewed after every so many frames, but only if the target is still this familiar."""
+    unbroken_peak = 0.7
+    """Until a peak falls below this, the target is familiar however it changes: nothing has replaced it."""
+    doubt_familiarity = 0.6
+    """Below this, the box is in doubt, and the copy searches the frame."""
+    lost_familiarity, rate = 0.22, 0.1
+    """Below this, in one frame and in a running mean with this rate, the target is lost."""
+    faint = 0.35
+    """The target is also lost if both its peak and its familiarity are below this."""
+    found_peak = 0.85
+    """The peak with which the copy finds the target anywhere in the frame."""
+    late_peak, late_frames = 0.95, 90
+    """What that takes if the target was last seen at the edge of the frame, or this many frames ago."""
+    lookalike_peak = 0.58
+    """The absolute peak that it then takes too. Another thing of the same kind seldom reaches it."""
 
 
 class Confirmation:
@@ -216,8 +275,8 @@ class Correction:
 class Coasting:
     """How a face follows its filter alone through frames in which the detector misses it."""
 
-    limits = PeakLimits(peak=0.5, inner_peak=0.5, psr=1.3)
-    """Below any of these, the face is lost."""
+    min_peak, min_psr = 0.5, 1.3
+    """It is lost below this peak or inner peak, or below this multiple of the filter's `min_psr`."""
     first_allowance, max_allowance = 0.1, 1.5
     """How long a new or recovered track may coast, and the most that detections can raise that to."""
     max_iou = 0.3

@@ -27,6 +27,8 @@ EventReason = Literal[
     "finished",
 ]
 """Why a track was lost or ended. `Event` explains each."""
+Reason = Literal["weak peak", "other colours", "unfamiliar", "out of frame", "not detected"]
+"""Why a target is lost or in doubt. `TargetState` and `View` explain each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +43,19 @@ class TargetState:
         The peak-to-sidelobe ratio of the correlation surface.
     lost : bool
         True if the target was not found in this frame.
+    reason : str or None
+        Why the target is lost or, if it is not, why its box is in doubt. None if all is well.
+
+        - "weak peak": nothing nearby matches the filter well, as when the target is hidden or blurred.
+        - "other colours": the best match does not have the target's colours.
+        - "unfamiliar": the match is unlike the target as it was last trusted, so the box may have slipped.
+        - "out of frame": the target has left the picture, or was lost at its edge.
     """
 
     box: Box
     psr: float
     lost: bool
+    reason: Reason | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,13 +134,21 @@ class View:
     filter : (channels, rows, columns) float32 array
         The filter, with the target in the middle.
     surface : (rows, columns) float32 array
-        The correlation of the two. A perfect match peaks at about 1.
+        The correlation of the two, weighted by a drawn target's colours. A perfect match peaks at about 1.
     extent : Box
         The rectangle of the frame that the patch and the surface cover.
     psr : float
         The peak-to-sidelobe ratio of the surface.
     lost : bool
         True if the target was not found in this frame.
+    reason : str or None
+        Why it is lost or in doubt, as in `TargetState`. For a face, this is "not detected".
+    peak : (int, int)
+        The row and column of the sample of `surface` at which `psr` was taken.
+    psr_window : int
+        The side of the square around it that is left out of the sidelobe.
+    min_psr : float
+        The PSR below which a drawn target is lost.
     """
 
     patch: np.ndarray
@@ -139,6 +157,10 @@ class View:
     extent: Box
     psr: float
     lost: bool
+    reason: Reason | None = None
+    peak: tuple[int, int] = (0, 0)
+    psr_window: int = 1
+    min_psr: float = 0.0
 
 
 class Snapshot(NamedTuple):

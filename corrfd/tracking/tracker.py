@@ -17,18 +17,20 @@ class Tracker:
     Parameters
     ----------
     image : (H, W), (H, W, 3) or (H, W, 4) uint8 array
-        The first frame: grey, BGR or BGRA.
+        The first frame: grey, BGR or BGRA. Colour helps.
     box : four numbers
         The target's x, y, width and height in that frame, in pixels from 0.
     features : {"channels", "grey"}, default "channels"
-        What the filter correlates. "grey" is Bolme's plain tracker, which keeps the size of the box.
+        What the filter correlates. "grey" is Bolme's plain tracker, without colour or change of size.
     learning_rate : float, optional
-        The weight of the newest frame in the filter, from 0 to 1. The default is 0.025, or 0.125 for "grey".
+        The weight of the newest frame in the filter, from 0 to 1. The default is 0.02, or 0.125 for "grey".
 
     Attributes
     ----------
     state : TargetState
         The result of the last frame.
+    learning_rate : float
+        It may be changed between frames. At 0, the filter stays as it is.
 
     Raises
     ------
@@ -45,8 +47,8 @@ class Tracker:
     >>> with corrfd.open_source("demo") as source:
     ...     tracker = corrfd.Tracker(source.read(0).image, (180, 170, 90, 110))
     ...     state = tracker.update(source.read(1).image)
-    >>> state.lost
-    False
+    >>> state.lost, state.reason
+    (False, None)
     """
 
     def __init__(
@@ -57,7 +59,9 @@ class Tracker:
         features: str = Settings.features,
         learning_rate: float | None = None,
     ) -> None:
-        self._rate = learning_rate_for(Settings(features=features, learning_rate=learning_rate), "drawn")
+        self.learning_rate = learning_rate_for(
+            Settings(features=features, learning_rate=learning_rate), "drawn"
+        )
         self._follower, self.state = TargetFollower.start(features, FrameSampler(image), box)
 
     def update(self, image: np.ndarray) -> TargetState:
@@ -71,14 +75,14 @@ class Tracker:
         Returns
         -------
         TargetState
-            The target's `box`, the `psr` of its peak, and whether it is `lost`.
+            The target's `box`, the `psr` of its peak, whether it is `lost`, and the `reason` for any doubt.
 
         Raises
         ------
         InputError
             If the image is not valid. The tracker is then unchanged.
         """
-        self.state = self._follower.update(FrameSampler(image), self._rate)
+        self.state = self._follower.update(FrameSampler(image), self.learning_rate)
         return self.state
 
     @property

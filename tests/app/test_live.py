@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from corrfd.analysis.checkpoints import START
 from corrfd.analysis.frame_result import FrameResult
-from corrfd.analysis.plan import Plan
+from corrfd.analysis.plan import Plan, Seed
 from corrfd.images import to_grey
 from corrfd.sources import Frame, open_source
 from corrfd_app.commands.saving import PLAIN, WITH_OVERLAYS
@@ -154,3 +154,9 @@ def test_the_history_gives_the_engine_the_same_grey(image):
     kept = FrameHistory()
     kept.add(FrameResult(Frame(image, 0, 0), Plan(), []), START)
     assert np.array_equal(to_grey(kept.clip("camera", 30).read(0).image), to_grey(image))
+
+
+def test_the_history_keeps_the_colour_that_a_drawn_box_needs():
+    kept, image = FrameHistory(), np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    kept.add(FrameResult(Frame(image, 0, 0), Plan(seeds=(Seed(0, CUP),)), []), START)
+    assert np.array_equal(kept.clip("camera", 30).read(0).image, image)

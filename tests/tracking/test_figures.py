@@ -13,14 +13,13 @@ from corrfd.labels import read_mot, read_otb
 from guarded import assert_holds
 from public_idf1 import public_idf1
 
-TUNED_ON = {"DragonBaby", "Girl", "Soccer"}
 
-
-def test_auc_of_the_single_tracker(data):
-    aucs = {path.name: evaluate_otb(path, Settings()).auc for path in otb_sequences(data / "video/tracking")}
-    assert len(aucs) == 7
-    assert_holds("tracking", "faces_auc", np.mean(list(aucs.values())))
-    assert_holds("tracking", "unseen_faces_auc", np.mean([aucs[name] for name in aucs.keys() - TUNED_ON]))
+@pytest.mark.parametrize(("name", "folder"), [("faces", "tracking"), ("objects", "objects")])
+def test_the_single_tracker(data, name, folder):
+    scores = [evaluate_otb(path, Settings()) for path in otb_sequences(data / "video" / folder)]
+    assert len(scores) == 7
+    assert_holds("tracking", f"{name}_auc", np.mean([score.auc for score in scores]))
+    assert_holds("tracking", f"{name}_astray", np.mean([score.astray for score in scores]))
 
 
 def test_idf1_at_the_door(data):
@@ -42,6 +41,17 @@ def test_a_tracker_whose_person_has_left_stays_lost(data):
     later = [state for index, state in lost.items() if index > gone]
     assert len(later) > 100
     assert all(later)
+
+
+def test_boxes_drawn_on_two_men_at_the_door_do_not_pass_to_strangers(data):
+    truth = read_mot(data / "video/door/gt.txt")
+    with open_source(data / "video/door/video.mp4") as source:
+        frames = source.frames(207)
+        first = next(frames).image
+        trackers = [Tracker(first, box) for box in truth.boxes[(truth.frames == 207) & (truth.ids <= 2)]]
+        states = [[tracker.update(frame.image) for tracker in trackers] for frame in islice(frames, 190)]
+    # Both have left by frame 250.
+    assert {(state.lost, state.reason) for pair in states[45:] for state in pair} == {(True, "out of frame")}
 
 
 def test_four_people_at_a_table_each_have_a_box(data):

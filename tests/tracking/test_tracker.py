@@ -95,6 +95,7 @@ def test_a_target_that_leaves_the_frame_is_lost(features):
             assert not state.lost
         if box.x + box.w < 0:
             assert state.lost
+            assert features == "grey" or state.reason == "out of frame"
 
 
 @both
@@ -192,6 +193,70 @@ def test_any_box_gives_finite_results(features, x, y, w, h):
         assert min(state.box[2:]) > 0
 
 
+def test_proportions_are_followed():
+    tracker = Tracker(scene(), HOME)
+    for n in range(1, 60):
+        box = Box.around(*HOME.centre, HOME.w * 1.006**n, HOME.h)
+        state = tracker.update(scene(box, n))
+    assert state.box.w / state.box.h == pytest.approx(box.w / box.h, rel=0.15)
+    assert overlap(state.box, box) > 0.8
+
+
+def painted(*people):
+    """A colour frame in which the face of each (box, BGR gains) is tinted."""
+    frame = cv2.cvtColor(render(*(("collins", box) for box, _ in people)), cv2.COLOR_GRAY2BGR)
+    for box, gains in people:
+        x, y, w, h = map(round, box)
+        frame[y : y + h, x : x + w] = frame[y : y + h, x : x + w] * gains
+    return frame
+
+
+RED, BLUE = (0.2, 0.6, 1), (1, 0.8, 0.2)
+
+
+def test_colour_tells_a_target_from_a_twin_that_is_nearer():
+    tracker, moved = Tracker(painted((HOME, RED)), HOME), HOME.shifted(65, 0)
+    frame = painted((HOME, BLUE), (moved, RED))
+    assert overlap([tracker.update(frame) for _ in range(4)][-1].box, moved) > 0.7
+
+
+def test_the_state_and_the_view_say_why_a_target_is_lost_or_in_doubt():
+    def reasons(frames):
+        tracker = Tracker(painted((HOME, RED)), HOME)
+        assert [tracker.update(painted((HOME, RED))).reason for _ in range(5)] == [None] * 5
+        state = [tracker.update(frame) for frame in frames][-1]
+        assert (tracker.view().lost, tracker.view().reason) == (state.lost, state.reason)
+        return state.reason
+
+    assert reasons([painted()]) == "weak peak"
+    assert reasons([painted((HOME, BLUE))]) == "other colours"
+
+
+@pytest.mark.parametrize("gain", [0.4, 1.6])
+def test_a_sudden_change_of_light_does_not_lose_the_target(gain):
+    frame = painted((HOME, RED))
+    tracker = Tracker(frame, HOME)
+    for _ in range(10):
+        tracker.update(frame)
+    state = [tracker.update(cv2.convertScaleAbs(frame, alpha=gain)) for _ in range(10)][-1]
+    assert not state.lost
+    assert overlap(state.box, HOME) > 0.8
+
+
+@pytest.mark.parametrize("size", [(10, 90), (120, 14), (12, 12)], ids=["upright", "flat", "small"])
+def test_a_thin_or_small_target_is_followed_across_a_still_background(size):
+    (w, h), texture = size, cv2.resize(backdrop("hopper"), size, interpolation=cv2.INTER_AREA)
+
+    def frame(n):
+        image = backdrop().copy()
+        image[60 + 3 * n : 60 + 3 * n + h, 60 + 5 * n : 60 + 5 * n + w] = texture
+        return image
+
+    tracker = Tracker(frame(0), (60, 60, w, h))
+    state = [tracker.update(frame(n)) for n in range(1, 41)][-1]
+    assert overlap(state.box, (260, 180, w, h)) > 0.6
+
+
 def test_a_learning_rate_of_zero_keeps_the_first_filter():
     fixed, learning = Tracker(scene(), HOME, learning_rate=0), Tracker(scene(), HOME)
     first = fixed.view().filter
@@ -212,7 +277,7 @@ def test_the_view_is_registered_to_the_frame(features):
         abs(view.extent[:2] + (np.array([column, row]) + 0.5) * cell - state.box.centre) <= 0.6 * cell
     ).all()
     assert 0.3 < view.surface.max() < 1.5
-    assert len(view.filter) == (9 if features == "channels" else 1)
+    assert len(view.filter) == (11 if features == "channels" else 1)
 
 
 @given(x=st.floats(-300, 900), y=st.floats(-300, 700), w=st.floats(5, 2500), h=st.floats(5, 2500))
@@ -221,8 +286,10 @@ def test_a_window_is_the_same_from_any_form_of_a_frame(x, y, w, h):
     frozen = bgra[..., :3].copy()
     frozen.flags.writeable = False
     wanted = FrameSampler(to_grey(bgra)).patch(Box(x, y, w, h), 128)
+    colours = FrameSampler(frozen).colour_patch(Box(x, y, w, h), 64)
     for image in bgra, bgra[..., :3], frozen, np.asfortranarray(frozen):
         assert np.array_equal(FrameSampler(image).patch(Box(x, y, w, h), 128), wanted)
+        assert np.array_equal(FrameSampler(image).colour_patch(Box(x, y, w, h), 64), colours)
 
 
 @pytest.mark.parametrize("side", [40, 300, 900])

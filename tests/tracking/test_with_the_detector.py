@@ -60,7 +60,7 @@ def test_a_snapshot_goes_on_exactly_after_a_trip_through_json(frames, features):
         other = FaceTracker(features=features)
         other.restore(Snapshot(json.loads(json.dumps(header)), {k: a.copy() for k, a in arrays.items()}))
         assert play(other, frames[1 + start :]) == results[start:]
-    assert snapshots[-1].nbytes < 200_000
+    assert snapshots[-1].nbytes < 400_000  # the drawn target has two appearances, of about 130 kB each
 
 
 def test_a_still_face_has_a_still_box():

@@ -12,11 +12,14 @@ _DIRECTIONS = np.array([wave(np.arange(8) * np.pi / 4) for wave in (np.cos, np.s
 def filter_picture(filter: np.ndarray) -> np.ndarray:
     """A picture, from -1 to 1, of what a filter of shape (channels, rows, columns) looks for.
 
-    For the detector's channels, this is the picture whose gradients best fit the weights of the eight
-    directions, plus the weights of the brightness channel. Any other filter is the sum of its channels.
+    For gradient channels, this is the picture whose gradients best fit the weights of the eight
+    directions, plus the weights of the brightness channel. A drawn target's two channels of colour are left
+    out. Any other filter is the sum of its channels.
     """
     from corrfd.features.channels import NAMES
 
+    if len(filter) == len(NAMES) + 2:
+        filter = filter[: len(NAMES)]
     if len(filter) != len(NAMES):
         return normalised(filter.sum(axis=0))
     _, rows, columns = filter.shape

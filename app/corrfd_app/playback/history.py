@@ -22,22 +22,25 @@ _FRAMES_BETWEEN_LOG_TRIMS = 64
 
 
 class _StoredFrame(NamedTuple):
-    """A frame in two fifths of its memory, and the tracking state before it.
+    """A frame, usually in two fifths of its memory, and the tracking state before it.
 
-    The grey image, which is all that the engine sees, is exact. The colour has a quarter of the resolution.
+    The grey image, which is all that faces need, is exact. The colour has a quarter of the resolution.
+    A drawn target needs the colour too, so a frame with one is kept whole, and has no `grey`.
     """
 
-    grey: np.ndarray
+    grey: np.ndarray | None
     small: Frame
     before: Checkpoint
 
     @property
     def nbytes(self) -> int:
         """The memory that it takes."""
-        return self.grey.nbytes + self.small.image.nbytes + self.before.nbytes
+        return (0 if self.grey is None else self.grey.nbytes) + self.small.image.nbytes + self.before.nbytes
 
     def restored(self) -> Frame:
         """The frame at its full size, with colours that convert to exactly the stored grey."""
+        if self.grey is None:
+            return self.small
         image = cv2.resize(self.small.image, self.grey.shape[::-1])
         for _ in range(2):  # Shift each pixel's brightness. The second pass mends most of what was clipped.
             wanted, actual = (cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for grey in (self.grey, to_grey(image)))
@@ -61,8 +64,11 @@ class FrameHistory:
     def add(self, result: FrameResult, before: Checkpoint) -> None:
         """Keep a frame with the tracking state before it, and drop old frames to stay within the limits."""
         frame, kept = result.frame, self._frames
-        small = cv2.resize(frame.image, [-(-side // _COLOUR_SHRINK) for side in result.size])
-        kept.append(_StoredFrame(to_grey(frame.image), replace(frame, image=small), before))
+        if result.plan.seeds:
+            kept.append(_StoredFrame(None, frame, before))
+        else:
+            small = cv2.resize(frame.image, [-(-side // _COLOUR_SHRINK) for side in result.size])
+            kept.append(_StoredFrame(to_grey(frame.image), replace(frame, image=small), before))
         self._nbytes += kept[-1].nbytes
         while len(kept) > 1 and (frame.time - kept[0].small.time > MAX_SECONDS or self._nbytes > MAX_BYTES):
             self._nbytes -= kept.popleft().nbytes

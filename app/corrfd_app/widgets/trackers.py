@@ -113,4 +113,7 @@ class TrackersPanel(Panel):
         name = (track.label if track else f"#{id}") + " lost" * view.lost
         draw_tag(painter, cells[0].topLeft() + QPointF(3, 3), name, track_colour(id))
         painter.setFont(scaled_font(self.font(), 0.9))
+        if view.reason:
+            reason = view.reason if view.lost else f"in doubt: {view.reason}"
+            draw_tag(painter, cells[0].bottomLeft() + QPointF(3, -3), reason, anchor=(0, 1))
         draw_tag(painter, cells[2].bottomRight() - QPointF(3, 3), f"PSR {view.psr:.1f}", anchor=(1, 1))

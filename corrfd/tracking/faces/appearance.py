@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Point
-from corrfd.tracking.filter.mosse import Match, Mosse, SearchWindow
+from corrfd.tracking.filter.inner_peak import inner_peak
+from corrfd.tracking.filter.mosse import Match, Mosse
 from corrfd.tracking.filter.sampling import FrameSampler
-from corrfd.tracking.filter.size import inner_peak
 from corrfd.tracking.packing import packable
 from corrfd.tracking.parameters import Coasting, Reidentification, Timing
 
@@ -42,7 +42,11 @@ class FaceAppearance:
 
     def is_recognisable(self, match: Match) -> bool:
         """Return True if a match is good enough to follow without a detection."""
-        return self.mosse.accepts(match, inner_peak(self.mosse, match), Coasting.limits)
+        weakest = min(match.peak, inner_peak(self.mosse, match)) / self.mosse.mean_peak
+        return (
+            weakest > Coasting.min_peak
+            and match.psr > Coasting.min_psr * self.mosse.design.parameters.min_psr
+        )
 
     def is_unchanged(self, match: Match) -> bool:
         """Return True if a match is so close that it is this face however much time has passed."""
@@ -58,7 +62,7 @@ class FaceAppearance:
 
     def realign(self, frame: FrameSampler, box: Box, learning_rate: float) -> None:
         """Learn from a detection that has overruled the filter."""
-        window = SearchWindow.around(self.mosse.design, frame, box)
+        window = self.mosse.window(frame, box)
         self.mosse.learn(window, box.centre, self.mosse.learning_weight(learning_rate))
         self.offset = 0.0, 0.0
 

@@ -19,11 +19,11 @@ from corrfd.boxes import Box
 from corrfd.correlation.fftw import transform
 from corrfd.detection.results import Point
 from corrfd.tracking.filter import loops
-from corrfd.tracking.filter.features import DESIGNS, FilterDesign
+from corrfd.tracking.filter.features import DESIGNS, FilterDesign, write_chroma
 from corrfd.tracking.filter.sampling import FrameSampler
 from corrfd.tracking.packing import packable
-from corrfd.tracking.parameters import MeanPeak, PeakLimits
-from corrfd.tracking.results import View
+from corrfd.tracking.parameters import Colours, MeanPeak
+from corrfd.tracking.results import Reason, View
 
 CORE = 16
 """The side, in cells, of the central part of a bounded filter that holds its support."""
@@ -35,19 +35,23 @@ class SearchWindow(NamedTuple):
     extent: Box
     patch: np.ndarray
     spectrum: np.ndarray
+    colours: np.ndarray | None
+    """2×2 BGR pixels for each cell, if the design uses colour."""
 
     @classmethod
-    def around(cls, design: FilterDesign, frame: FrameSampler, target: Box) -> Self:
+    def around(cls, design: FilterDesign, frame: FrameSampler, target: Box, aspect: float) -> Self:
         """Cut the window around a target's box, and transform its features."""
-        cells = design.parameters.cells
-        span = cells / design.parameters.target
-        extent = Box.around(*target.centre, target.w * span, target.h * span)
-        patch = frame.patch(extent, cells * design.cell)
+        cells, (columns, rows) = design.parameters.cells, design.target_cells(aspect)
+        extent = Box.around(*target.centre, target.w * (cells / columns), target.h * (cells / rows))
+        patch, colours = frame.patch(extent, cells * design.cell), None
         fft = transform(design.shape)
         design.extract(patch, fft.space)
+        if design.parameters.colour:
+            colours = frame.colour_patch(extent, 2 * cells)
+            write_chroma(colours, Colours.chroma_weight, fft.space[-2:])
         loops.centre_and_taper(fft.space, design.taper)
         fft.forward()
-        return cls(extent, patch, fft.spectrum.copy())
+        return cls(extent, patch, fft.spectrum.copy(), colours)
 
     def position(self, point: Point) -> Point:
         """Return a point of the frame in shares of the window, from its top left corner."""
@@ -64,6 +68,8 @@ class Match(NamedTuple):
     """The height of the surface there. It is about 1 for the very picture that was learned."""
     psr: float
     surface: np.ndarray
+    cell: tuple[int, int]
+    """The row and column of the peak in the surface."""
     window: SearchWindow
 
 
@@ -78,6 +84,8 @@ class Mosse:
     """The running mean of the spectra, each shifted so that the target is in the centre."""
     energy: np.ndarray
     """The running mean of their squared magnitudes, summed over the channels."""
+    aspect: float = 1.0
+    """The target's width over its height in the window. At 1, it is stretched to a square."""
     mean_peak: float = 0.0
     """The running mean of the peak. A peak that is divided by it is called relative."""
     frames: int = 1
@@ -88,46 +96,55 @@ class Mosse:
         shape = transform(self.design.shape).spectrum.shape
         if (self.mean.shape, self.energy.shape) != (shape, shape[1:]):
             raise ValueError("its filters were made for other features")
+        self._support = self.design.support(self.aspect)
         self._solve()
 
     @classmethod
-    def start(cls, features: str, frame: FrameSampler, target: Box, spread: float) -> tuple[Self, Match]:
+    def start(
+        cls, features: str, frame: FrameSampler, target: Box, spread: float, aspect: float = 1.0
+    ) -> tuple[Self, Match]:
         """Learn a target from one frame. Return the filter, and its match on that frame."""
-        window = SearchWindow.around(DESIGNS[features], frame, target)
+        window = SearchWindow.around(DESIGNS[features], frame, target, aspect)
         spectrum, no_energy = window.spectrum, np.zeros(window.spectrum.shape[1:], np.float32)
-        mosse = cls(features, *loops.blend(spectrum, no_energy, spectrum, 0.0, 0.0, 1.0))
-        match = mosse._match(window, spread)
+        mosse = cls(features, *loops.blend(spectrum, no_energy, spectrum, 0.0, 0.0, 1.0), aspect)
+        match = mosse.match(window, target.centre, spread)
         mosse.mean_peak = max(MeanPeak.first_share * match.peak, MeanPeak.floor)
         return mosse, match
 
-    def locate(self, frame: FrameSampler, expected: Box, spread: float) -> Match:
-        """Find the best peak around a box. Peaks are weighted by a Gaussian of `spread` target sizes."""
-        return self._match(SearchWindow.around(self.design, frame, expected), spread)
+    def window(self, frame: FrameSampler, target: Box) -> SearchWindow:
+        """Cut this filter's window around a box."""
+        return SearchWindow.around(self.design, frame, target, self.aspect)
 
-    def _match(self, window: SearchWindow, spread: float) -> Match:
-        surface = self._surface(window.spectrum).copy()
-        cells, parameters = len(surface), self.design.parameters
-        peak_width = 2 * round(2.5 * parameters.sigma) + 1
+    def locate(self, frame: FrameSampler, expected: Box, spread: float) -> Match:
+        """Find the best peak around a box. See `match`."""
+        return self.match(self.window(frame, expected), expected.centre, spread)
+
+    def match(
+        self, window: SearchWindow, near: Point, spread: float, weights: np.ndarray | float = 1.0
+    ) -> Match:
+        """Find the peak that is highest under a Gaussian of `spread` target sizes around a point.
+
+        The surface is first multiplied by `weights`, which may have a value for each cell.
+        """
+        surface = self._surface(window.spectrum) * weights
+        cells, (across, down) = len(surface), window.position(near)
         row, column, peak, psr = loops.best_peak(
-            surface, cells / 2, cells / 2, spread * parameters.target, peak_width
+            surface,
+            down * cells,
+            across * cells,
+            spread * self.design.parameters.target,
+            self.design.psr_window,
         )
+        cell = round(row), round(column)
         left, top, width, height = window.extent
-        row, column = row - self._bias[0], column - self._bias[1]
-        return Match(left + column / cells * width, top + row / cells * height, peak, psr, surface, window)
+        x, y = left + (column - self._bias[1]) / cells * width, top + (row - self._bias[0]) / cells * height
+        return Match(x, y, peak, psr, surface, cell, window)
 
     def relative_response(self, match: Match, point: Point) -> float:
         """Return the highest relative value of a surface within a sixth of the target's size of a point."""
         (across, down), cells = match.window.position(point), len(match.surface)
         reach = self.design.parameters.target / 6
         return loops.highest_near(match.surface, down * cells, across * cells, reach) / self.mean_peak
-
-    def accepts(self, match: Match, inner_peak: float, limits: PeakLimits) -> bool:
-        """Return True if a match is strong enough to be taken for the target."""
-        return (
-            match.peak > limits.peak * self.mean_peak
-            and inner_peak > limits.inner_peak * self.mean_peak
-            and match.psr > limits.psr * self.design.parameters.min_psr
-        )
 
     def record_peak(self, peak: float, rate: float) -> None:
         """Count a frame in which the target was seen, and add its peak to the running mean."""
@@ -146,9 +163,9 @@ class Mosse:
         )
         self._solve()
 
-    def view(self, match: Match, *, lost: bool) -> View:
+    def view(self, match: Match, *, lost: bool, reason: Reason | None) -> View:
         """Return the patch, the filter and the surface, for display."""
-        cells, (extent, patch, _) = len(match.surface), match.window
+        cells, extent, patch = len(match.surface), match.window.extent, match.window.patch
         fft = transform(self.design.shape)
         fft.spectrum[:] = self._spectrum
         fft.inverse()
@@ -156,7 +173,8 @@ class Mosse:
         taps = fft.space[:, upright][:, :, upright]
         # Sample n of a surface stands for the point n cells from the window's edge, and not n + ½.
         extent = extent.shifted(-extent.w / cells / 2, -extent.h / cells / 2)
-        return View(patch.copy(), taps, match.surface.copy(), extent, match.psr, lost)
+        psr_test = match.cell, self.design.psr_window, self.design.parameters.min_psr
+        return View(patch.copy(), taps, match.surface.copy(), extent, match.psr, lost, reason, *psr_test)
 
     def _solve(self) -> None:
         design, parameters = self.design, self.design.parameters
@@ -166,7 +184,7 @@ class Mosse:
             self._spectrum, self._bias = loops.normalised(fft.spectrum, parameters.norm), (0.0, 0.0)
             return
         fft.inverse()
-        self.core = loops.cut_to_support(fft.space, design.support, CORE)
+        self.core = loops.cut_to_support(fft.space, self._support, CORE)
         """The central cells of a bounded filter, upright."""
         fft.forward()
         self._spectrum = loops.normalised(fft.spectrum, parameters.norm)

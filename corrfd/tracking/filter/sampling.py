@@ -1,4 +1,4 @@
-"""Cuts grey patches of a fixed size from a frame. The cost hardly depends on how much of it they cover."""
+"""Cuts patches of a fixed size from a frame. The cost hardly depends on how much of it they cover."""
 
 import math
 
@@ -40,12 +40,21 @@ class FrameSampler:
         left, top = (x - columns.start - 0.5) / across + 0.5, (y - rows.start - 0.5) / down + 0.5
         return resample(part, left, top, w / across, h / down, side)
 
+    def colour_patch(self, extent: Box, side: int) -> np.ndarray:
+        """Return a rectangle of the frame as (side, side, 3) BGR, from the few pixels nearest each sample."""
+        patch = resample(self._image, *extent, side)
+        return (
+            cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR)
+            if patch.ndim == 2
+            else np.ascontiguousarray(patch[..., :3])
+        )
 
-def resample(grey: np.ndarray, x: float, y: float, w: float, h: float, side: int) -> np.ndarray:
-    """Return a rectangle of a small grey picture as (side, side), by linear interpolation."""
+
+def resample(image: np.ndarray, x: float, y: float, w: float, h: float, side: int) -> np.ndarray:
+    """Return a rectangle of a picture with `side` rows and columns, by linear interpolation."""
     across, down = w / side, h / side
     matrix = np.array(((across, 0, x + across / 2 - 0.5), (0, down, y + down / 2 - 0.5)))
-    return cv2.warpAffine(grey, matrix, (side, side), flags=_WARP, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, matrix, (side, side), flags=_WARP, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _span(start: float, length: float, samples: int, limit: int) -> slice:
