@@ -31,7 +31,9 @@ _NEARBY_IOU = 0.1
 
 def needed_psr(settings: Settings, track: Trajectory) -> float:
     """The PSR below which a track's filter cannot hold it without the detector."""
-    return FILTERS[settings.features].min_psr * (Coasting.limits.psr if track.is_face else 1)
+    if track.is_face:
+        return FILTERS[settings.features].min_psr * Coasting.min_psr
+    return FILTERS["grey" if settings.features == "grey" else "colour"].min_psr
 
 
 def track_report(result: FrameResult, tracks: TrackSet, track: Trajectory) -> PointReport:
