@@ -113,7 +113,7 @@ CONTESTANTS = {
     "corrfd, bank alone": lambda: corrfd_detector(verify=False),
     "corrfd, any roll": lambda: corrfd_detector(any_roll=True),
     "corrfd popovici": lambda: corrfd_detector("popovici"),
-    "corrfd teli": lambda: corrfd_detector("teli"),
+    "corrfd teli": lambda: corrfd_detector("teli", verify=False),
     "corrfd FaceTracker": corrfd_face_tracker,
     "BlazeFace, full range": lambda: blazeface(True),
     "BlazeFace, short range": lambda: blazeface(False),

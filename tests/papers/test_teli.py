@@ -72,6 +72,12 @@ def test_every_design_trains_a_bank_from_boxes_alone(design, cartoons, draw_face
     assert iou(best.box, face_at(110 + 80j, 32, 1).box) > 0.6
 
 
+def test_only_the_best_peak_is_reported_unless_all_are_asked_for(demo):
+    best, every = (Detector("teli", threshold=0, verify=verify).detect(demo[0]) for verify in (True, False))
+    assert len(every) > 1
+    assert best == every[:1]
+
+
 def test_too_few_faces_are_refused(cartoons):
     labels = json.loads((cartoons / "labels.json").read_text())
     (cartoons / "few.json").write_text(json.dumps(labels | {"annotations": labels["annotations"][:3]}))

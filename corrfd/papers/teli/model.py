@@ -1,4 +1,4 @@
-"""Teli's bank as a model that `corrfd.Detector` can run. Its faces are its filters' highest peaks."""
+"""Teli's bank as a model that `corrfd.Detector` can run. Its one face is the highest peak of all."""
 
 import itertools
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _MAX_IOU, _MAX_CONTAINMENT = 0.3, 0.7  # between two faces that both survive non
 
 @dataclass(frozen=True, eq=False)
 class TeliModel:
-    """A bank of grey filters, and the method that runs it. It has no verifier."""
+    """A bank of grey filters, and the method that runs it."""
 
     bank: tuple[GreyFilter, ...]
     """Sorted by size, with the same poses at each."""
@@ -40,7 +40,10 @@ class TeliModel:
     kind: ClassVar[str] = "teli"
 
     def search(self, grey: np.ndarray, options: SearchOptions) -> Search:
-        """Take each filter's highest peak as a face, and suppress those that overlap a better one."""
+        """Report the best peak, as the dissertation does.
+
+        Without `verify`, report each filter's highest peak, less those that overlap a better one.
+        """
         watch = Stopwatch()
         picture = self._rescale(grey, options.min_face)
         zoom = grey.shape[1] / picture.shape[1], grey.shape[0] / picture.shape[0]
@@ -52,7 +55,11 @@ class TeliModel:
         faces = [self._face(candidate, zoom) for candidate in candidates]
         boxes, scores = np.array([face.box for face in faces]), np.array([face.score for face in faces])
         best = non_maximum_suppression(to_geometry(boxes), scores, _MAX_IOU, _MAX_CONTAINMENT).tolist()
-        found = [faces[n] for n in best if scores[n] >= options.threshold and scores[n] > 0]
+        found = [
+            faces[n]
+            for n in best[: 1 if options.verify else None]
+            if scores[n] >= options.threshold and scores[n] > 0
+        ]
         watch.lap("peaks")
         trace = self._trace(candidates, faces, found, zoom, options.threshold) if options.trace else None
         return Search(found, watch.seconds, trace)
