@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,8 @@ from corrfd.progress import ProgressCallback
 if TYPE_CHECKING:
     from corrfd.detection.model import Model
 
+_POSITIVE = click.FloatRange(1e-6, 1e6)
+
 
 @click.command()
 @click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -24,15 +26,21 @@ if TYPE_CHECKING:
 @click.option(
     "--design",
     metavar="NAME",
-    help="Train from scratch: faces (needs PyTorch); a grey bank of matched, sdf, mvsdf, mace, otf,"
-    " umace, mach, asef or mosse filters; or the cascade 5HF, 12HF, 12GF or 5HF+12GF.",
+    help="Train from scratch: faces (needs PyTorch); a filter of the design matched, sdf, mvsdf, mace, otf,"
+    " umace, mach, asef or mosse; or the cascade 5HF, 12HF, 12GF or 5HF+12GF.",
 )
 @click.option("--labels", type=click.Path(exists=True, dir_okay=False), help="A video's MOTChallenge file.")
 @model_option
 @min_face_option
 @click.option(
-    "--method", type=click.Choice(["ncc", "psr"]), default="ncc", help="How a grey bank picks its peak."
+    "--method",
+    type=click.Choice(["ncc", "psr"]),
+    help="Train Teli's bank for faces, with this way to pick a peak.  [default: ncc, if eyes are labelled]",
 )
+@click.option("--category", metavar="NAME", help="The COCO category that one filter learns.")
+@click.option("--sigma", type=_POSITIVE, help="The width of one filter's peak, in its samples (asef, mosse).")
+@click.option("--regulariser", type=_POSITIVE, help="One filter's lambda (umace, mach, asef, mosse).")
+@click.option("--alpha", type=click.FloatRange(0, 1), help="Takes one otf filter from mvsdf to mace.")
 @click.option(
     "--effort",
     type=click.FloatRange(0.001, 100),
@@ -48,20 +56,28 @@ def train(
     labels: str | None,
     model: str,
     min_face: float,
-    method: str,
+    method: str | None,
     effort: float,
     seed: int,
     overwrite: bool,
+    **filter_options: Any,
 ) -> None:
     """Train a model for one camera, or from scratch.
 
     Without --design, DATA is a video or COCO labels from one setting, and --model is adapted to it.
-    With --design, DATA is COCO files, or folders of them.
+    With --design, DATA is COCO files, or folders of them. A filter design gives one filter for any
+    object, or Teli's bank if the labels are of faces with eyes.
     """
     from corrfd.detection.model import save_model
     from corrfd.files import check_output, protect_inputs
     from corrfd.labels.sets import label_sets
+    from corrfd.papers.designs import DESIGNS
 
+    filter_options = {name: value for name, value in filter_options.items() if value is not None}
+    if filter_options and (method or str(design).lower() not in DESIGNS):
+        raise InputError(
+            f"--{next(iter(filter_options))} needs a filter design such as mosse, and no --method"
+        )
     if design is None:
         from corrfd.training.camera import train_for_camera
 
@@ -81,10 +97,28 @@ def train(
     protect_inputs(output, [file for path in paths for file in label_sets(path)])
     check_output(output, overwrite=overwrite)
     with ProgressBar() as progress:
-        work_folder = output.with_name(f"{output.name}.work")
-        trained = _from_scratch(design, paths, work_folder, method, effort, seed, progress)
+        if design.lower() in DESIGNS and not method and (filter_options or not _has_eyes(paths)):
+            from corrfd.papers.objects import train_object_from_labels
+
+            trained: Model = train_object_from_labels(
+                paths, design, seed=seed, progress=progress, **filter_options
+            )
+        else:
+            work_folder = output.with_name(f"{output.name}.work")
+            trained = _from_scratch(design, paths, work_folder, method or "ncc", effort, seed, progress)
     save_model(trained, output, overwrite=overwrite)
-    say(f"wrote {output}")
+    say(f"wrote {output}" + (", one filter for the labelled object" if trained.kind == "object" else ""))
+
+
+def _has_eyes(paths: tuple[Path, ...]) -> bool:
+    """True if any box of the labels has both its eyes marked."""
+    import numpy as np
+
+    from corrfd.labels import read_coco
+    from corrfd.labels.sets import label_sets
+
+    images = (image for path in paths for file in label_sets(path) for image in read_coco(file))
+    return any(np.isfinite(image.keypoints[:, :2]).all(axis=(1, 2)).any() for image in images)
 
 
 def _from_scratch(

@@ -25,6 +25,7 @@ _KINDS = {
     "cascade": ("corrfd.detection.cascade", "Cascade"),
     "teli": ("corrfd.papers.teli.model", "TeliModel"),
     "popovici": ("corrfd.papers.popovici.model", "PopoviciModel"),
+    "object": ("corrfd.papers.objects.model", "ObjectModel"),
 }
 
 

@@ -29,8 +29,8 @@ class Face:
         From forehead to chin and from cheek to cheek, in pixels.
     score : float
         From 0 to 1. With the model `faces`, it is the probability that the box is a face.
-    eyes : tuple of two (x, y) points
-        In pixels. The eye on the image's left comes first.
+    eyes : tuple of two (x, y) points, or None
+        In pixels. The eye on the image's left comes first. A filter for another object gives None.
 
     Examples
     --------
@@ -41,10 +41,12 @@ class Face:
 
     box: Box
     score: float
-    eyes: tuple[Point, Point]
+    eyes: tuple[Point, Point] | None
 
     def shifted(self, dx: float, dy: float) -> "Face":
         """The same face, moved by (dx, dy) pixels."""
+        if self.eyes is None:
+            return replace(self, box=self.box.shifted(dx, dy))
         (ax, ay), (bx, by) = self.eyes
         return Face(self.box.shifted(dx, dy), self.score, ((ax + dx, ay + dy), (bx + dx, by + dy)))
 

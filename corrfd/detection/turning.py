@@ -33,6 +33,8 @@ class _Turn:
         return Box(min(x0, x1), min(y0, y1), abs(x1 - x0), abs(y1 - y0))
 
     def face(self, face: Face) -> Face:
+        if face.eyes is None:
+            return replace(face, box=self.box(face.box))
         left, right = sorted(self.point(*eye) for eye in face.eyes)
         return Face(self.box(face.box), face.score, (left, right))
 

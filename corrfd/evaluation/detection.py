@@ -119,7 +119,8 @@ def score_detections(results: Iterable[tuple[LabelledImage, np.ndarray, Sequence
             box = Box(*image.boxes[index].tolist())
             faces.append(ScoredBox(image, box, scores.get(index, MISSED), index, _brightness(grey, box)))
         if len(image.boxes) == 1 and np.isfinite(eyes := image.keypoints[0, :2]).all():
-            error = math.dist(np.mean(matches[0][0].eyes, axis=0), eyes.mean(axis=0)) if matches else math.inf
+            found = matches[0][0].eyes if matches else None
+            error = math.dist(np.mean(found, axis=0), eyes.mean(axis=0)) if found else math.inf
             eye_errors.append(error / max(math.dist(*eyes), 1e-6))
     false_alarms.sort(key=lambda alarm: -alarm.score)
     return DetectionScores(len(rules), faces, false_alarms, eye_errors, _allowed_false_alarms(rules))

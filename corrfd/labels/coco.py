@@ -39,6 +39,8 @@ class LabelledImage:
         The image's other fields.
     rules : LabelRules
         The rules of the file that lists the image.
+    category_names : list of str
+        What each annotation shows: the name of its category, or else its `category_id`, or else "".
     """
 
     path: Path
@@ -50,6 +52,7 @@ class LabelledImage:
     attributes: list[dict[str, Any]]
     info: dict[str, Any]
     rules: LabelRules = field(default_factory=LabelRules)
+    category_names: list[str] = field(default_factory=list)
 
     def category(self, index: int, name: str) -> str:
         """The field `name` of an annotation, or else of the image, as text. It is "" if absent or null.
@@ -102,6 +105,10 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
     entry = "info"  # the part of the file that is being read, for an error message
     try:
         rules = LabelRules.from_info(document.get("info"))
+        entry = "categories"
+        names = {
+            str(each.get("id")): each.get("name") for each in map(dict, document.get("categories") or ())
+        }
         by_image: dict[str, list[_Annotation]] = {}
         for number, image in enumerate(document["images"]):
             entry = f"images[{number}]"
@@ -112,7 +119,7 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
             entry = f"annotations[{number}]"
             if str(annotation["image_id"]) not in by_image:
                 raise ValueError(f"no image has the id {annotation['image_id']!r}")
-            by_image[str(annotation["image_id"])].append(_Annotation(annotation))
+            by_image[str(annotation["image_id"])].append(_Annotation(annotation, names))
         images = []
         for number, image in enumerate(document["images"]):
             entry = f"images[{number}]"
@@ -127,7 +134,9 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
 class _Annotation:
     """One checked entry of a COCO file's annotations."""
 
-    def __init__(self, fields: dict[str, Any]) -> None:
+    def __init__(self, fields: dict[str, Any], category_names: dict[str, Any]) -> None:
+        category_id = str(fields.get("category_id", ""))
+        self.category_name = str(category_names.get(category_id) or category_id)
         self.box = np.array(fields["bbox"], np.float64)
         if self.box.shape != (4,) or not np.isfinite(self.box).all() or (self.box[2:] < 0).any():
             raise ValueError(f"bbox must be four numbers x, y, w, h, not {fields['bbox']!r}")
@@ -159,4 +168,5 @@ def _labelled_image(
         attributes=[face.attributes for face in annotations],
         info={key: value for key, value in image.items() if key not in _IMAGE_FIELDS},
         rules=rules,
+        category_names=[face.category_name for face in annotations],
     )

@@ -40,8 +40,13 @@ def preprocess(patch: np.ndarray) -> np.ndarray:
     norm = np.linalg.norm(values)
     if norm < 1e-5 * math.sqrt(values.size):
         return np.zeros_like(values)
-    down, across = (np.sin(np.pi * (np.arange(n, dtype=np.float32) + 0.5) / n) for n in values.shape)
-    return values * np.outer(down / norm, across)
+    return values * cosine_window(values.shape, norm)
+
+
+def cosine_window(shape: tuple[int, ...], divisor: float | np.floating = 1.0) -> np.ndarray:
+    """The float32 window that fades a patch of this shape to 0 at its edges, over `divisor`."""
+    down, across = (np.sin(np.pi * (np.arange(n, dtype=np.float32) + 0.5) / n) for n in shape)
+    return np.outer(down / divisor, across)
 
 
 def to_spectrum(image: np.ndarray) -> np.ndarray:
@@ -151,6 +156,24 @@ _DESIGNS: dict[str, Callable[[_FilterDesigner], np.ndarray]] = {
     "mosse": lambda d: to_image(d.desired * d.mean / (d.power + d.floor), d.shape),  # Teli, equation 3.7
 }
 DESIGNS = tuple(_DESIGNS)
+SUMMARIES = {
+    "matched": "The mean of the examples. It shrugs off noise, but its peak is broad and easily fooled.",
+    "sdf": "The mix of the examples that answers each with exactly 1. Nothing holds the sidelobes down.",
+    "mvsdf": "SDF that lets the least noise through. Its peak is broader still.",
+    "mace": "SDF with the least energy beside the peak: a needle on its examples, and brittle elsewhere.",
+    "otf": "A trade-off: α = 0 is MVSDF, which resists noise, and α = 1 is MACE, which is sharp.",
+    "umace": "MACE without the exact constraints: the highest mean peak for its energy.",
+    "mach": "The highest mean peak with the least variation between the examples' surfaces.",
+    "asef": "The mean of the filters that turn each example into a Gaussian peak. It needs many examples.",
+    "mosse": "The one filter that comes closest to a Gaussian peak on all examples. A few are enough.",
+}
+"""Each design in a line."""
+PARAMETERS = {
+    "sigma": ("asef", "mosse"),
+    "regulariser": ("umace", "mach", "asef", "mosse"),
+    "alpha": ("otf",),
+}
+"""The designs that each parameter of `design_filter` acts on."""
 CONSTRAINED = ("sdf", "mvsdf", "mace", "otf")
 """The designs that meet one constraint for each image, and so suit few images."""
 

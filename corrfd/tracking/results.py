@@ -73,7 +73,7 @@ class Track:
     score : float
         From 0 to 1: the detector's latest score, or the tracker's confidence in a drawn target.
     eyes : pair of (x, y), or None
-        The eye on the image's left comes first. A drawn target has none.
+        The eye on the image's left comes first. Only a detected face has them.
     origin : {"detected", "drawn"}
         Whether the detector found the target, or the user drew a box around it.
     state : {"tracked", "coasting"} or None

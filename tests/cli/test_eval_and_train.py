@@ -96,3 +96,17 @@ def test_eval_follows_the_label_file_and_the_options_but_not_the_folder_name(cor
     assert figures("mine", stated, "--iou", 0.5, "--false-alarms", 0) == (0, 0)
     assert figures("mine", {"all_faces_labelled": False}, "--plots", "plots") == (0, None)
     assert [path.name for path in Path("plots").iterdir()] == ["mine-errors.png"]
+
+
+def test_train_makes_one_filter_from_labels_without_eyes(corrfd, scene):
+    cup = [800, 372, 100, 100]
+    cv2.imwrite("a.png", scene[0])
+    cv2.imwrite("b.png", scene[9])
+    image = {"id": 1, "file_name": "a.png", "width": 960, "height": 540}
+    Path("labels.json").write_text(
+        json.dumps({"images": [image], "annotations": [{"image_id": 1, "bbox": cup}]})
+    )
+    assert "one filter" in corrfd("train", ".", "--design", "OTF", "--alpha", 0.5, "-o", "cup.npz").errors[-1]
+    (found,) = corrfd("detect", "b.png", "--model", "cup.npz").lines[0]["faces"]
+    assert (found["box"], found["eyes"]) == (pytest.approx(cup, abs=12), None)
+    assert "--sigma needs" in corrfd("train", ".", "--design", "5HF", "--sigma", 1, "-o", "x.npz").errors[0]

@@ -106,17 +106,21 @@ class FrameUpdate:
         for n in sure:
             # A frame with no recent past has nothing else to go by, and may be all there is.
             is_proven = seen[n].confirmed or self._continuity != "continuous"
-            if n not in used and is_proven and self._is_large_enough(faces[n].box):
+            if n not in used and is_proven and self._is_large_enough(faces[n]):
                 track = FaceTrack.start(known.new_id(), self._settings.features, self._frame, faces[n], now)
                 known.tracks.append(track)
                 self._events.append(track.life.event("begin"))
                 used.add(n)
         known.tentative = missed + [new for n, new in enumerate(seen) if n not in used and new.evidence > 0]
 
-    def _is_large_enough(self, box: Box) -> bool:
-        """The detector also finds faces a little below `min_face`. They keep a track, but begin none."""
+    def _is_large_enough(self, face: Face) -> bool:
+        """The detector also finds faces a little below `min_face`. They keep a track, but begin none.
+
+        A detection without eyes is another object, whose model has sizes of its own.
+        """
+        box = face.box
         is_clipped = box.y <= self._area.y or box.y + box.h >= self._area.y + self._area.h
-        return is_clipped or box.h >= self._settings.min_face
+        return face.eyes is None or is_clipped or box.h >= self._settings.min_face
 
     def _coast_or_lose(self, track: FaceTrack) -> None:
         """Let a face without a detection follow its filter, which learns nothing and so cannot drift."""

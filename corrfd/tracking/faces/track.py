@@ -31,7 +31,7 @@ class FaceTrack:
     score: float
     """The score of the last detection."""
     eyes: tuple[float, ...]
-    """The x and y of both eyes, from the centre of the box and in its sizes."""
+    """The x and y of both eyes, from the centre of the box and in its sizes. It may be empty."""
     last_seen: float
     """The time of the last frame in which the face had a box."""
     coasting_allowance: float = Coasting.first_allowance
@@ -104,8 +104,10 @@ class FaceTrack:
     def report(self, frame: FrameSampler) -> Track:
         """Return the face as the caller sees it, and remember that box for later events."""
         assert self.match is not None
-        (x, y), (_, _, w, h), (ax, ay, bx, by) = self.steady_box.centre, self.steady_box, self.eyes
-        eyes = (x + ax * w, y + ay * h), (x + bx * w, y + by * h)
+        (x, y), (_, _, w, h), eyes = self.steady_box.centre, self.steady_box, None
+        if self.eyes:
+            ax, ay, bx, by = self.eyes
+            eyes = (x + ax * w, y + ay * h), (x + bx * w, y + by * h)
         self.life.box = self.steady_box.clipped(*frame.size)
         return Track(
             self.life.id, self.life.box, self.match.psr, self.score, eyes, "detected", self.life.state
@@ -113,5 +115,7 @@ class FaceTrack:
 
 
 def _eyes_in(box: Box, face: Face) -> tuple[float, ...]:
+    if face.eyes is None:
+        return ()
     (x, y), ((ax, ay), (bx, by)) = box.centre, face.eyes
     return (ax - x) / box.w, (ay - y) / box.h, (bx - x) / box.w, (by - y) / box.h
