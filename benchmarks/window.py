@@ -1,4 +1,4 @@
-"""Measure the window: frame rate, latency, stalls, stepping, jumps, start-up, and an hour's memory.
+"""Measure the window: frame rate, latency, stalls, seeks, start-up, the stage, and an hour's memory.
 
     python benchmarks/window.py DATA/video/clips/four-people-720p.mp4
 
@@ -248,6 +248,35 @@ def measure_hour(spec: str) -> None:
     )
 
 
+def measure_stage(spec: str, folder: Path) -> None:
+    """Measure each scene of the stage on a camera of 640×480, and the first in relief too."""
+    keep_freed_memory()
+    application = QApplication([])
+    driver = WindowDriver(folder)
+    window, show = driver.window, driver.window.stage.show
+    keep_interface_responsive(window)
+    with patch.object(OpenRequest, "open", lambda *_: ReplayedCamera(pictures(spec, (640, 480)))):
+        driver.open("0")
+    window.action_set["stage"].trigger()
+    window.video.painted.disconnect()
+    last_state = None
+
+    def count_new_states() -> None:
+        nonlocal last_state
+        driver.count, last_state = driver.count + (show.state is not last_state), show.state
+
+    window.stage.screen.painted.connect(count_new_states)
+    print("The stage at {}×{}".format(*window.screen().size().toTuple()))
+    for number, scene in [*enumerate(show.scenes), (0, show.scenes[0])]:
+        show.go_to(number)
+        driver.until(lambda: not show.message and "Preparing" not in str(getattr(show.state, "entries", "")))
+        driver.rest(1)
+        driver.play(scene.title + ", in relief" * getattr(scene, "relief", False))
+        show.scenes[0].relief = True
+    window.shut_down()
+    application.quit()
+
+
 def main() -> None:
     """Run the measurements that the command line asks for."""
     parser = argparse.ArgumentParser(
@@ -255,7 +284,9 @@ def main() -> None:
     )
     parser.add_argument("source", nargs="?", default="demo")
     parser.add_argument(
-        "--only", choices=["window", "start", "hour"], help="the hour runs only if it is named here"
+        "--only",
+        choices=["window", "stage", "start", "hour"],
+        help="the stage and the hour run only if named here",
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -263,6 +294,8 @@ def main() -> None:
             measure_start(Path(folder))
         if arguments.only in (None, "window"):
             measure_window(arguments.source, Path(folder))
+        if arguments.only == "stage":
+            measure_stage(arguments.source, Path(folder))
         if arguments.only == "hour":
             measure_hour(arguments.source)
 

@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 
 from corrfd_app.models.display import Display
+from corrfd_app.models.glossary import tooltip
 from corrfd_app.models.mending import Mending
+from corrfd_app.models.model_choice import ModelChooser
 from corrfd_app.models.session import Session
 from corrfd_app.models.thumbnails import Thumbnails
 from corrfd_app.models.transport import Transport
@@ -25,11 +27,17 @@ class Docks:
     """Creates the panels, and holds each in a dock widget that the user can move."""
 
     def __init__(
-        self, window: QMainWindow, session: Session, display: Display, transport: Transport, mending: Mending
+        self,
+        window: QMainWindow,
+        session: Session,
+        display: Display,
+        transport: Transport,
+        mending: Mending,
+        models: ModelChooser,
     ) -> None:
         self._window = window
         self._docks: dict[Panel, QDockWidget] = {}
-        self.controls = ControlsPanel(session, display)
+        self.controls = ControlsPanel(session, display, models)
         thumbnails = Thumbnails(session)
         self.tracks = TrackListPanel(session, display, mending, thumbnails)
         self.timeline = TimelinePanel(session, display, transport)
@@ -38,6 +46,7 @@ class Docks:
         self.relief = ReliefPanel(session, display)
         self.filters = FiltersPanel(session, display)
         self.why = WhyPanel(session, display)
+        self.why.chart.setToolTip(tooltip("bank", "verifier", "detector PSR", "tracker PSR"))
 
     def arrange(self) -> None:
         """Put the panels in their default positions. Call it once, when the window has its bars."""
@@ -56,7 +65,7 @@ class Docks:
                 ("Trackers", "What each tracker sees", self.trackers),
                 ("Bank", "Every filter at every scale", self.bank),
                 ("3-D", "The surface in relief", self.relief),
-                ("Filters", "Each filter and its spectrum", self.filters),
+                ("Filters", "What each filter looks for", self.filters),
                 ("Why", "What became of a peak", self.why),
             )
         ]

@@ -18,13 +18,18 @@ _SWITCH_SECONDS = 0.001
 
 
 def run(
-    source: str | None, settings: Settings, typed: Collection[str] = (), size: tuple[int, int] | None = None
+    source: str | None,
+    settings: Settings,
+    typed: Collection[str] = (),
+    size: tuple[int, int] | None = None,
+    *,
+    stage: bool = False,
 ) -> int:
     """Show the window until it is closed, and return the exit status.
 
     `source` is what to open. None opens a camera, or else the demo. `typed` names the fields of `settings`
     that the user gave; the others are as the window was left. `size` is the width and height in pixels to
-    ask of a camera.
+    ask of a camera. With `stage`, the stage opens too.
     """
     check_system()
     from PySide6.QtCore import QSettings, QTimer
@@ -52,6 +57,8 @@ def run(
     try:
         window.show()
         QTimer.singleShot(0, lambda: window.opening.start(source, size))
+        if stage:
+            QTimer.singleShot(0, window.action_set["stage"].trigger)
         return application.exec()
     finally:
         window.shut_down()

@@ -6,18 +6,22 @@ from functools import partial
 
 from corrfd.settings import Settings
 from corrfd.sources import Demo
+from corrfd_app.commands.figures import FigureCommands
 from corrfd_app.commands.learning import LearnCommands
 from corrfd_app.commands.mending import CompareCommands, MendCommands
 from corrfd_app.commands.opening import OpenCommands
 from corrfd_app.commands.saving import SaveCommands
+from corrfd_app.commands.staging import StageCommands
 from corrfd_app.commands.viewing import ViewCommands
+from corrfd_app.commands.workbench import WorkbenchCommands
 from corrfd_app.docks import Docks
 from corrfd_app.look.theme import THEMES
 from corrfd_app.models.display import Display
 from corrfd_app.models.mending import Mending
+from corrfd_app.models.model_choice import ignored_settings
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
-from corrfd_app.widgets.actions import Action, Condition, Menu
+from corrfd_app.widgets.actions import Action, ActionSet, Condition, Menu
 from corrfd_app.widgets.panel import Panel
 from corrfd_app.widgets.video import VideoView
 
@@ -46,7 +50,9 @@ def _shows_seekable_source(session: Session) -> bool:
 
 
 # fmt: off
-def file_menu(session: Session, opening: OpenCommands, saving: SaveCommands, quit: Callable) -> Menu:
+def file_menu(
+    session: Session, opening: OpenCommands, saving: SaveCommands, figures: FigureCommands, quit: Callable
+) -> Menu:
     """Opening sources and saving results."""
     return [
         Action("open", "Open a file…", opening.choose_file, ("Ctrl+O",), "open", "Open"),
@@ -68,7 +74,7 @@ def file_menu(session: Session, opening: OpenCommands, saving: SaveCommands, qui
         *_only_if(
             lambda: session.result,
             Action("snapshot", "Save a snapshot…", saving.save_snapshot, ("S",), "snapshot", "Snapshot"),
-            Action("surface", "Save a surface…", saving.save_surface, ("Shift+S",)),
+            Action("surface", "Save a figure…", figures.save_from_frame, ("Shift+S",)),
         ),
         Action("record", "Record the camera…", saving.toggle_recording, ("Ctrl+R",), "record", "Record",
                enabled=lambda: session.result and session.is_live and not session.state.needs_reopening,
@@ -166,6 +172,7 @@ def track_menu(session: Session, display: Display, learning: LearnCommands) -> M
 
     return [
         Action("verify", "Verifier", lambda: session.configure(verify=not session.settings.verify), ("V",),
+               enabled=lambda: "verify" not in ignored_settings(session.status.model),
                checked=lambda: session.settings.verify),
         Action("region", "Search only a region", toggle_region, ("R",), "region", "Region",
                checked=lambda: session.settings.region or display.selection.drawing_region),
@@ -174,12 +181,7 @@ def track_menu(session: Session, display: Display, learning: LearnCommands) -> M
         Action("analyse", "Cancel or resume the analysis", session.toggle_analysis,
                enabled=lambda: _shows_seekable_source(session)),
         None,
-        *_only_if(
-            lambda: session.result,
-            Action("designs", "Compare filter designs…",
-                   lambda: learning.compare_designs(display.options.colour_map), ("D",)),
-            Action("train", "Train for this camera…", learning.train),
-        ),
+        Action("train", "Train for this camera…", learning.train, enabled=lambda: session.result),
     ]
 
 
@@ -213,6 +215,18 @@ def view_menu(session: Session, display: Display, video: VideoView, view: ViewCo
         Action("dismiss", "Dismiss, or leave full screen", view.dismiss, ("Esc",)),
         None,
         *map(theme, THEMES),
+    ]
+
+
+def show_menu(
+    session: Session, stage: StageCommands, workbench: WorkbenchCommands, actions: Callable[[], ActionSet]
+) -> Menu:
+    """The stage and the workbench. Each shares some of the window's `actions`."""
+    return [
+        Action("stage", "Stage", lambda: stage.toggle(actions()), ("F5",), "stage",
+               checked=lambda: stage.show.running),
+        Action("workbench", "Workbench", lambda: workbench.open(actions()), ("D",), "workbench",
+               enabled=lambda: session.result),
     ]
 # fmt: on
 

@@ -9,16 +9,20 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QVBoxLayout, QWidget
 from corrfd.settings import Settings
 from corrfd.sources import is_url
 from corrfd_app import menus
+from corrfd_app.commands.figures import FigureCommands
 from corrfd_app.commands.learning import LearnCommands
 from corrfd_app.commands.mending import CompareCommands, MendCommands
 from corrfd_app.commands.opening import OpenCommands
 from corrfd_app.commands.saving import SaveCommands
+from corrfd_app.commands.staging import StageCommands
 from corrfd_app.commands.viewing import ViewCommands
+from corrfd_app.commands.workbench import WorkbenchCommands
 from corrfd_app.docks import Docks
 from corrfd_app.look.icons import line_icon
 from corrfd_app.look.theme import THEMES, apply_theme
 from corrfd_app.models.display import Display
 from corrfd_app.models.mending import Mending
+from corrfd_app.models.model_choice import ModelChooser
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.recording import Recording
 from corrfd_app.models.recovery import Recovery
@@ -51,7 +55,8 @@ class Window(QMainWindow):
         self.mending = Mending(session, display, self.transport)
         self.video = VideoView(session, display, self.transport, self.mending)
         self.banner = Banner()
-        self.docks = Docks(self, session, display, self.transport, self.mending)
+        self.models = ModelChooser(session)
+        self.docks = Docks(self, session, display, self.transport, self.mending, self.models)
         self.saving = SaveCommands(
             self, session, display, self.recording, self.recovery, self.video, preferences
         )
@@ -60,7 +65,10 @@ class Window(QMainWindow):
         self.compare = CompareCommands(self, session, display, self.transport, self.saving)
         self.learning = LearnCommands(self, session, self.transport, self.saving)
         self.viewing = ViewCommands(self, session, display, self.docks, self.banner)
-        self.action_set = self._create_actions()
+        self.figures = FigureCommands(self, session, display, self.saving)
+        self.workbench = WorkbenchCommands(self, session, display, self.saving, self.models)
+        self.stage = StageCommands(self, session, display, self.figures)
+        self.action_set: ActionSet = self._create_actions()
         self._lay_out()
 
         session.changed.connect(self._refresh)
@@ -68,7 +76,9 @@ class Window(QMainWindow):
         session.noticed.connect(self.banner.show_notice)
         session.opened.connect(self.banner.dismiss_error)
         self.video.probed.connect(lambda: self.docks.reveal(self.docks.why))
-        self.docks.controls.model_file_wanted.connect(self.opening.choose_model)
+        self.docks.controls.model_file_wanted.connect(lambda: self.opening.choose_model(self.models.choose))
+        self.stage.show.changed.connect(self._refresh)
+        self.figures.enlarged.addActions([self.action_set[name] for name in ("play", "back", "forward")])
         self.context_menu = QMenu(self)
         self.context_menu.addActions([self.action_set[name] for name in menus.CONTEXT_MENU])
         docks = self.docks
@@ -84,6 +94,8 @@ class Window(QMainWindow):
 
     def shut_down(self) -> None:
         """Store the preferences, finish any recording, and end all threads."""
+        for each in (self.stage, self.workbench, self.models):
+            each.close()
         geometry, docks = self.viewing.windowed_layout
         self._preferences.store_settings(self.session.settings)
         self._preferences.store_options(self.display.options)
@@ -116,11 +128,12 @@ class Window(QMainWindow):
 
     def _create_actions(self) -> ActionSet:
         table = {
-            "&File": menus.file_menu(self.session, self.opening, self.saving, self.close),
+            "&File": menus.file_menu(self.session, self.opening, self.saving, self.figures, self.close),
             "&Edit": menus.edit_menu(self.session, self.display, self.mending, self.mend, self.compare),
             "&Playback": menus.playback_menu(self.session, self.transport, self.viewing),
             "&Track": menus.track_menu(self.session, self.display, self.learning),
             "&View": menus.view_menu(self.session, self.display, self.video, self.viewing),
+            "&Show": menus.show_menu(self.session, self.stage, self.workbench, lambda: self.action_set),
             "Pa&nels": menus.panels_menu(self.docks),
         }
         table["&Help"] = menus.help_menu(self.viewing, table)

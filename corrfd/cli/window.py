@@ -14,8 +14,11 @@ from corrfd.cli.options import checked_settings, detector_options, size_option, 
 @detector_options
 @tracker_options
 @size_option
+@click.option("--stage", is_flag=True, help="Open on the stage: full-screen scenes for a talk.")
 @click.pass_context
-def window(context: click.Context, source: str | None, size: tuple[int, int] | None, **options: Any) -> None:
+def window(
+    context: click.Context, source: str | None, size: tuple[int, int] | None, stage: bool, **options: Any
+) -> None:
     """Open the window on SOURCE, or else on the first camera or the demo."""
     settings = checked_settings(options)
     if source == "-" and not os.path.isfile(0):
@@ -25,4 +28,4 @@ def window(context: click.Context, source: str | None, size: tuple[int, int] | N
 
     # The window remembers its settings, and only the options that the user typed override them.
     typed = [name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT]
-    context.exit(run(source, settings, typed, size))
+    context.exit(run(source, settings, typed, size, stage=stage))

@@ -3,6 +3,7 @@
 python docs/images/make.py
 """
 
+import math
 import os
 import tempfile
 import time
@@ -14,9 +15,8 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
-from corrfd.boxes import iou
+from corrfd.boxes import Box, iou
 from corrfd.settings import Settings
-from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.window import Window
 
@@ -56,13 +56,28 @@ def make_pictures(window: Window) -> None:
     go_to(BOTH_FACES)
     save(window, "window.png")
 
-    assert session.analysis is not None
-    designs = DesignsDialog(window, session.analysis, BOTH_FACES, window.display.options.colour_map)
-    designs.resize(1000, 600)
-    designs.show()
-    wait(lambda: designs.grid.results)
-    save(designs, "designs.jpg")
-    designs.close()
+    window.action_set["workbench"].trigger()
+    bench, dialog = window.workbench.bench, window.workbench.dialog
+    dialog.resize(1200, 680)
+    for index in (0, 20, 40, 60, 110, 150, 180, 200):
+        go_to(index)
+        bench.mark(Box.around(850 + 14 * math.sin(2 * math.pi * index / 360), 422, 100, 100))
+    wait(lambda: bench.is_ready and bench.output)
+    save(dialog, "workbench.jpg")
+    dialog.tabs.setCurrentWidget(dialog.comparison)
+    wait(lambda: bench.comparison)
+    save(dialog, "designs.jpg")
+    dialog.close()
+
+    go_to(BOTH_FACES - 20)
+    window.action_set["stage"].trigger()
+    window.stage.screen.showNormal()
+    window.stage.screen.resize(1280, 720)
+    window.stage.show.go_to(1)
+    for index in range(BOTH_FACES - 20, BOTH_FACES + 1, 2):
+        go_to(index)
+    save(window.stage.screen, "stage.jpg")
+    window.stage.screen.close()
 
     window.display.set_options(peaks=True)
     docks.reveal(docks.bank)

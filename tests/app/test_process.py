@@ -18,42 +18,16 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's d
 
 WINDOW = """
 import sys
-from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 from corrfd.settings import Settings
 from corrfd_app.models.preferences import Preferences
-from corrfd_app.widgets.images import pixels_of
 from corrfd_app.window import Window
 
 application = QApplication([])
 window = Window(Settings(), Preferences(QSettings(sys.argv[1], QSettings.Format.IniFormat)))
 window.show()
 application.processEvents()
-"""
-RELIEF = """
-window.opening.open(sys.argv[2])
-relief = window.docks.relief
-window.docks.reveal(relief)
-try:
-    while relief.picture.isNull() and "OpenGL" not in relief.hint:
-        application.processEvents()
-    print(relief.hint)
-    window.transport.go_to(3)
-    while window.session.result.frame.index != 3:
-        application.processEvents()
-    pictures = []
-    for x in (0, 120):
-        QTest.mousePress(relief, Qt.MouseButton.LeftButton, pos=QPoint(50, 50))
-        QTest.mouseMove(relief, QPoint(50 + x, 50))
-        QTest.mouseRelease(relief, Qt.MouseButton.LeftButton, pos=QPoint(50 + x, 50))
-        relief.refresh()
-        pictures.append(relief.picture)
-    print((pixels_of(pictures[0])[..., :3].max(axis=2) > 40).mean() > 0.02, pictures[0] != pictures[1])
-    QTimer.singleShot(0, window.close)
-    application.exec()
-finally:
-    window.shut_down()
 """
 WEBCAM = """
 import json, time
@@ -116,19 +90,6 @@ def test_ctrl_c_ends_the_window_cleanly(headless, x_server, video, tmp_path):
             app.send_signal(signal.SIGINT)
         assert b"Traceback" not in app.stderr.read()
     assert app.returncode == 130
-
-
-def test_the_relief_is_drawn_and_turns(headless, x_server, video, tmp_path):
-    done = run(
-        ["-c", WINDOW + RELIEF, str(tmp_path / "a.ini"), str(video)], headless | {"DISPLAY": x_server.display}
-    )
-    if "needs OpenGL" in done.stdout:
-        pytest.skip("this Xvfb has no OpenGL")
-    assert (done.stdout.splitlines()[-1], done.returncode, "Traceback" in done.stderr) == (
-        "True True",
-        0,
-        False,
-    )
 
 
 @pytest.mark.skipif(bool(UNAVAILABLE), reason=UNAVAILABLE)

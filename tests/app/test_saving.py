@@ -4,7 +4,6 @@ import json
 import threading
 
 import cv2
-import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
@@ -38,15 +37,6 @@ def test_a_snapshot_has_the_frames_own_size(paused, answers, tmp_path):
     picture = cv2.imread(tmp_path / "a.png")
     assert picture.shape[1::-1] == SIZE
     assert 0.7 < (picture == paused.result.frame.image).mean() < 1
-
-
-def test_any_surface_is_saved_exactly(paused, answers, tmp_path):
-    id, view = next(iter(paused.result.views.items()))
-    surface = paused.window.display.surface
-    answers.given = [surface.title, tmp_path / "bank.npy", f"Tracker #{id}", tmp_path / "tracker.npy"]
-    paused.press("Shift+S", "Shift+S")
-    assert np.array_equal(np.load(tmp_path / "bank.npy"), surface.values)
-    assert np.array_equal(np.load(tmp_path / "tracker.npy"), view.surface)
 
 
 @pytest.mark.parametrize(("agrees", "expected"), [(Button.No, None), (Button.Yes, "old.csv")])

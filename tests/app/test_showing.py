@@ -1,23 +1,30 @@
 """Showing the filters to a room."""
 
+import threading
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QOpenGLContext
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel
 
 from corrfd.boxes import Box
-from corrfd.detection.model import SHIPPED
+from corrfd.detection.model import SHIPPED, save_model
 from corrfd.detection.results import Level, Trace
+from corrfd.papers.objects import MarkedPicture, train_object
 from corrfd.settings import FEATURES, Settings
+from corrfd_app.models import model_choice
+from corrfd_app.models.display import DisplayOptions
+from corrfd_app.models.plots import Plot
 from corrfd_app.models.preferences import Preferences
+from corrfd_app.widgets.heat_map import heat_image
 from corrfd_app.widgets.images import pixels_of
 from corrfd_app.widgets.panel import scroll_area
-from corrfd_app.widgets.relief import NO_OPENGL
+from corrfd_app.widgets.toolbars import TransportBar
 from corrfd_app.window import Window
-from scene import SIZE
+from scene import CUP, SIZE, images
 
 
 def snapshot(user):
@@ -63,15 +70,16 @@ def test_every_panel_shows_every_model(paused, model):
     docks = paused.window.docks
     paused.window.transport.go_to(0)
     docks.controls.model.activated.emit(docks.controls.model.findText(model))
+    paused.wait(lambda: paused.session.settings.model == model)
     result = paused.settle()
     assert result.plan.settings.model == model
     paused.click(240, 135)
     paused.press("K")
-    for panel in (docks.trackers, docks.bank, docks.filters, docks.why):
+    for panel in (docks.trackers, docks.bank, docks.relief, docks.filters, docks.why):
         docks.reveal(panel)
         panel.refresh()
         assert not paused.window.grab().isNull()
-    assert docks.filters.gallery.filters.keys() == paused.session.analysis.detector.model.filters().keys()
+    assert docks.filters.plots.keys() == paused.session.analysis.detector.model.filters().keys()
     assert docks.why.chart.report.facts
     assert docks.trackers.views is result.views
 
@@ -104,10 +112,60 @@ def test_working_that_nobody_looks_at_is_not_computed(paused):
     paused.wait(lambda: paused.session.state.playing and paused.result.trace)
 
 
-def test_without_opengl_the_relief_says_so(paused, monkeypatch):
-    monkeypatch.setattr(QOpenGLContext, "create", lambda context: False)
-    paused.press("3")
-    paused.wait(lambda: paused.window.docks.relief.hint == NO_OPENGL)
+def test_a_control_that_does_nothing_for_a_model_is_disabled(paused, tmp_path):
+    controls = paused.window.docks.controls
+    save_model(train_object([MarkedPicture(images()[5], [CUP])]), tmp_path / "cup.npz")
+    for model, enabled in ((str(tmp_path / "cup.npz"), False), ("faces", True)):
+        paused.window.models.choose(model)
+        paused.wait(lambda model=model: paused.result.plan.settings.model == model)
+        controls.refresh()
+        widgets = controls.verify, controls.min_face, controls.filter, paused.window.action_set["verify"]
+        assert [widget.isEnabled() for widget in widgets] == [enabled] * 4
+
+
+def test_the_video_plays_on_while_a_model_is_prepared(paused, monkeypatch):
+    ready = threading.Event()
+    monkeypatch.setattr(model_choice, "warmed_up", lambda settings, image: ready.wait(60))
+    paused.window.models.choose("teli")
+    paused.press("Space")
+    paused.wait(lambda: paused.result.frame.index > 8)
+    assert paused.session.settings.model == "faces"
+    ready.set()
+    paused.wait(lambda: paused.session.settings.model == "teli")
+
+
+def test_a_chosen_model_that_does_not_load_changes_nothing(paused, video):
+    paused.window.models.choose(str(video))
+    paused.wait(lambda: "not a corrfd model" in paused.notice)
+    assert (paused.session.settings, paused.window.models.pending) == (Settings(), None)
+
+
+def test_any_roll_has_a_control(paused):
+    paused.window.docks.controls.any_roll.click()
+    assert any(level.turn for level in paused.settle().trace.levels)
+
+
+@pytest.mark.parametrize(("log_odds", "low", "high"), [(True, -4, 3), (False, 0.2, 1)])
+def test_the_heat_map_is_clear_but_for_its_peaks(qapp, log_odds, low, high):
+    values = np.full((30, 40), low, np.float32)
+    values[10, 10] = high
+    image = heat_image(Plot("", values, (0, 1), Box(0, 0, 4, 3), log_odds=log_odds), DisplayOptions())
+    alpha = cv2.resize(pixels_of(image)[..., 3], (40, 30), interpolation=cv2.INTER_NEAREST_EXACT)
+    assert alpha[10, 10] > 150
+    alpha[8:13, 8:13] = 0
+    assert not alpha.any()
+
+
+def test_the_frames_number_shows_in_a_narrow_window(paused):
+    bar = paused.window.centralWidget().findChild(TransportBar)
+    paused.window.setWindowState(Qt.WindowState.WindowNoState)
+    paused.window.resize(960, 520)
+    paused.wait(lambda: paused.window.width() == 960)
+    paused.go_to(5)
+    paused.session.ticked.emit()
+    assert bar.position.isVisible()
+    assert "5" in bar.position.text().split()
+    assert bar.position.fontMetrics().horizontalAdvance(bar.position.text()) <= bar.position.width()
 
 
 def test_the_status_bar_has_the_rate_and_each_stage(paused):

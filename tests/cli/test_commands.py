@@ -166,7 +166,7 @@ def test_a_batch_of_nothing_but_faults_fails_and_replaces_nothing(corrfd, tmp_pa
 def test_without_a_command_the_window_opens(corrfd, monkeypatch, arguments, source, settings, size):
     calls = []
     monkeypatch.setitem(
-        sys.modules, "corrfd_app.main", SimpleNamespace(run=lambda *given: calls.append(given) or 7)
+        sys.modules, "corrfd_app.main", SimpleNamespace(run=lambda *given, stage: calls.append(given) or 7)
     )
     assert corrfd(*arguments).status == 7
     assert calls == [(source, settings, ["min_face"] * ("--min-face" in arguments), size)]

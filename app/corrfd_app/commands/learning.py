@@ -1,10 +1,9 @@
-"""Commands that make new filters from the video: the papers' designs, and a model for one camera."""
+"""The command that trains a model for one camera."""
 
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import sleep
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -13,7 +12,6 @@ from corrfd.mending.exporting import write_training_labels
 from corrfd.progress import ProgressCallback
 from corrfd_app.commands.saving import SaveCommands
 from corrfd_app.dialogs import questions
-from corrfd_app.dialogs.designs import DesignsDialog
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.dialogs.questions import Button
 from corrfd_app.models.session import Session
@@ -37,30 +35,12 @@ _FROM_RECORDING = (
 
 @dataclass
 class LearnCommands:
-    """Runs the comparison of filter designs, and training for a camera."""
+    """Runs training for a camera."""
 
     _window: QWidget
     _session: Session
     _transport: Transport
     _saving: SaveCommands
-
-    def compare_designs(self, colour_map: str) -> None:
-        """Pause, and open the comparison of designs on the tracks of the current frame."""
-        session, index = self._session, self._transport.position
-        self._transport.pause()
-
-        def wait_for_analysis(progress: ProgressCallback) -> None:
-            while not (session.analysis and session.analysis.log.stop > index) and not session.state.finished:
-                progress("Waiting for the analysis to reach this frame", 0, 0)
-                sleep(0.005)
-
-        if not run_job(self._window, "Comparing", wait_for_analysis) or session.analysis is None:
-            return
-        if not session.analysis.log.tracks_at(index):
-            return session.notify("The designs are built from a track. Go to one, or drag a box.")
-        dialog = DesignsDialog(self._window, session.analysis, index, colour_map)
-        dialog.exec()
-        dialog.deleteLater()
 
     def train(self) -> None:
         """Train a model on the open video or on a recording, and offer to use it if it is better."""

@@ -91,11 +91,11 @@ class OpenCommands:
         if url := self._ask_url(prompt, text):
             self.open(url)
 
-    def choose_model(self) -> None:
-        """Ask for a model file, and detect with it."""
+    def choose_model(self, use: Callable[[str], None]) -> None:
+        """Ask for a model file, and pass its path to `use`."""
         kinds = f"corrfd models (*{model.SUFFIX})"
         if path := QFileDialog.getOpenFileName(self._window, "Open a model", self._last_folder(), kinds)[0]:
-            self._session.configure(model=path)
+            use(path)
 
     def _ask_url(self, prompt: str, text: str) -> str | None:
         if HIDDEN in text:

@@ -1,4 +1,4 @@
-"""Commands that write files: analyses, exports, snapshots, surfaces and recordings."""
+"""Commands that write files: analyses, exports, snapshots and recordings."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from corrfd.errors import CorrfdError
-from corrfd.export import EXPORT_FORMATS, save_snapshot, save_surface
+from corrfd.export import EXPORT_FORMATS, save_snapshot
 from corrfd.export.crops import CropFolder
 from corrfd.export.track_table import TrackTable
 from corrfd.mending.exporting import export_tracks, write_tracks
@@ -116,22 +116,6 @@ class SaveCommands:
             save = partial(save_snapshot, path, pixels_of(image), source=source, overwrite=path.exists())
             if run_job(self._window, "Saving", lambda _: save()):
                 self._session.notify(f"Saved the snapshot to {path}.")
-
-    def save_surface(self) -> None:
-        """Save the bank's selected surface, or that of a tracker."""
-        result, chosen = self._session.result, self._display.surface
-        surfaces = {chosen.title: (chosen.values, chosen.value_range)} if chosen else {}
-        for id, view in (result.views if result and result.views else {}).items():
-            surfaces[f"Tracker #{id}"] = view.surface, (0, 1)
-        if not surfaces:
-            return self._session.notify("No surface is showing. Pause, or switch the surface on.")
-        title, ending = "Save a surface", f"{self._frame_ending()}-surface"
-        name = questions.ask_choice(self._window, title, "Which surface?", list(surfaces))
-        if name and (path := self.ask_path(title, ending, {".npy": "NumPy array", ".png": "PNG picture"})):
-            values, value_range = surfaces[name]
-            save = partial(save_surface, value_range=value_range, colour_map=self._display.options.colour_map)
-            save(path, values, source=self._session.status.source, overwrite=path.exists())
-            self._session.notify(f"Saved the surface to {path}.")
 
     def toggle_recording(self) -> None:
         """Start to record the live source, or stop."""

@@ -9,7 +9,7 @@ from corrfd_app.widgets.actions import Action, Menu
 from corrfd_app.widgets.panel import label
 from corrfd_app.widgets.video import GESTURES
 
-_COLUMNS = (("&Playback", "&Track", "&Help"), ("&Edit", "Mouse"), ("&File", "&View", "Pa&nels"))
+_COLUMNS = (("&Playback", "&Track", "&Help"), ("&Edit", "&Show", "Mouse"), ("&File", "&View", "Pa&nels"))
 
 
 class KeysDialog(QDialog):

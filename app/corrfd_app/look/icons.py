@@ -32,6 +32,8 @@ _SHAPES = {
     "mirror": f'<path d="M12 3v18M8.5 7v10H3z"/><path d="M15.5 7v10H21z" {_SOLID}/>',
     "region": '<path d="M7 2v15h15M2 7h15v15"/>',
     "full-screen": '<path d="M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5"/>',
+    "stage": '<path d="M2 4h20M4 4v12h16V4M12 16v2l-4 3M12 18l4 3M7 13c3 0 3.5-6 5-6s2 6 5 6"/>',
+    "workbench": '<path d="M9 3h6M10 3v6L4 20.5h16L14 9V3M7 15h10"/>',
     "keys": '<circle cx="12" cy="12" r="9"/><path d="M9.5 9.5a2.5 2.5 0 1 1 2.5 2.7v1.3M12 16.5v.2"/>',
 }
 _PIXMAP_SIDE = 96

@@ -28,6 +28,7 @@ THEMES = {
 VIDEO_BACKGROUND = QColor("#0b0c10")  # Video is shown on near-black in both themes.
 # Okabe and Ito's green, vermilion and orange, which can be told apart with colour blindness.
 GOOD, BAD, WARNING = QColor("#009e73"), QColor("#d55e00"), QColor("#e69f00")
+ACCENT = QColor(THEMES["dark"].accent)
 
 _STYLE = """
 QMainWindow::separator {{ background: {t.base}; width: 3px; height: 3px; }}

@@ -59,6 +59,10 @@ class Display(QObject):
     """Holds the options and the selection, and asks the session for only the details that are on screen."""
 
     changed = Signal()
+    enlarge_requested = Signal(object)
+    """Carries the `PlotSource` of a picture that the user wants to see large."""
+    relief_requested = Signal(object)
+    """The same, for a surface that is wanted in relief."""
 
     def __init__(self, session: Session, options: DisplayOptions) -> None:
         super().__init__()

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
+SPECTRUM_DECIBELS = 40
 _DIRECTIONS = np.array([wave(np.arange(8) * np.pi / 4) for wave in (np.cos, np.sin)], np.float32)
 """The x and y components of the eight gradient channels' directions."""
 
@@ -46,20 +46,13 @@ def _cosine_basis(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def spectrum(filter: np.ndarray, side: int = 48) -> np.ndarray:
     """A filter's power, summed over its channels, with frequency zero in the middle.
 
-    The top 40 dB are mapped to the range from 0 to 1. The filter is padded to at least `side` samples.
+    It is in decibels, from -40 to 0 at its highest. The filter is padded to at least `side` samples.
     """
     shape = [max(side, each) for each in filter.shape[1:]]
     power = np.fft.fftshift((abs(np.fft.fft2(filter, shape)) ** 2).sum(axis=0))
-    return (1 + np.log10(power / max(power.max(), 1e-30) + 1e-4) / 4).clip(0, 1)
+    return 10 * np.log10(np.maximum(power / max(power.max(), 1e-30), 10 ** (-SPECTRUM_DECIBELS / 10)))
 
 
 def normalised(values: np.ndarray) -> np.ndarray:
     """Scale values to lie between -1 and 1, leaving 0 where it is."""
     return values / max(float(abs(values).max()), 1e-20)
-
-
-def as_grey(values: np.ndarray) -> np.ndarray:
-    """Turn values from -1 to 1 into a uint8 image. A small one is enlarged smoothly."""
-    factor = max(64 // max(values.shape), 1)
-    grey = cv2.convertScaleAbs(values, alpha=127.5, beta=127.5)
-    return cv2.resize(grey, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)

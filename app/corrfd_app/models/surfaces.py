@@ -6,7 +6,9 @@ import numpy as np
 
 from corrfd.boxes import Box
 from corrfd.detection.results import Level, Point, Trace
-from corrfd_app.models.plots import Plot
+from corrfd.export import COLOUR_MAPS
+from corrfd_app.models.frame_plots import level_name
+from corrfd_app.models.plots import Plot, Viewpoint
 
 PSR_WINDOW = 5
 """The side, in samples, of the square around a peak that its PSR leaves out of the sidelobe."""
@@ -87,11 +89,15 @@ def choose_surface(
     peak = highest_peak(trace, filter, level)
     best.surfaces[0][best.sample(*peak.position)] = peak.value
     which = "Best filter" if filter is None else f"Filter “{trace.filter_names[filter]}”"
-    scale = "best scale" if level is None else f"{levels[0].face_height:.0f} px high"
-    log_odds = getattr(trace, "log_odds", False)
-    return ChosenSurface(best, f"{which}, {scale}", trace.value_range, log_odds, peak)
+    scale = "best scale" if level is None else level_name(levels[0])
+    return ChosenSurface(best, f"{which}, {scale}", trace.value_range, trace.log_odds, peak)
 
 
 def warm_up() -> None:
-    """Import and compile what `choose_surface` needs, by running it on a tiny trace."""
-    choose_surface(Trace(("",), [Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))], [], {}, (0, 1)))
+    """Import and compile what `choose_surface` and a relief need, by running them on a tiny trace."""
+    from corrfd_app.models.relief import render_relief
+
+    level = Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))
+    surface = choose_surface(Trace(("",), [level], [], {}, (0, 1)))
+    assert surface is not None
+    render_relief(surface.plot, COLOUR_MAPS[0], Viewpoint(), (0, 0, 1), np.zeros((1, 1, 4), np.uint8))

@@ -11,6 +11,9 @@ from corrfd.export import COLOUR_MAPS
 from corrfd.settings import SMALLEST_FACE, Settings
 from corrfd.tracking.parameters import default_learning_rate
 from corrfd_app.models.display import Display
+from corrfd_app.models.frame_plots import level_name
+from corrfd_app.models.glossary import tooltip
+from corrfd_app.models.model_choice import ModelChooser, good_for, ignored_settings
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.inputs import ValueComboBox, ValueSlider
 from corrfd_app.widgets.painting import Align
@@ -28,8 +31,9 @@ class ControlsPanel(Panel):
     model_file_wanted = Signal()
     """The user wants to choose a model file."""
 
-    def __init__(self, session: Session, display: Display) -> None:
+    def __init__(self, session: Session, display: Display, models: ModelChooser) -> None:
         super().__init__(session, display)
+        self._models = models
         self._grid = QGridLayout(self)
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
@@ -40,13 +44,17 @@ class ControlsPanel(Panel):
         self.drawn_rate = label(role="hint")
         self.opacity = ValueSlider(_FRACTIONS, "{:.0%}".format)
         self.verify = QCheckBox("Verifier")
+        self.any_roll = QCheckBox("Any roll")
+        self.about_model = label(role="hint", wrap=True)
         self.peaks = QCheckBox("Mark every peak")
 
         self._add_heading("Detector")
         self._add("Model", self.model, "faces is the default; the others are the two papers' systems")
+        self._grid.addWidget(self.about_model, self._grid.rowCount(), 0, 1, 2)
         self._add("Threshold", self.threshold, "The lowest score that counts as a face")
         self._add("Smallest face", self.min_face, "The height of the smallest face to look for")
-        self._add("", self.verify, "Off, every peak of the bank above the threshold counts as a face")
+        self._add("", self.verify, f"{tooltip('verifier')}<p>Off, every peak above the threshold counts.</p>")
+        self._add("", self.any_roll, "Find faces at every angle, even upside down, in about twice the time")
         self._add_heading("Tracker")
         self._add("Features", self.features, "The detector's channels, or Bolme's plain grey MOSSE")
         self._add("Learning rate", self.learning_rate, "The weight of the newest frame in a tracker's filter")
@@ -55,7 +63,7 @@ class ControlsPanel(Panel):
         self._add("Filter", self.filter, "Whose response is laid over the video")
         self._add("Scale", self.scale, "For which size of face")
         self._add("Colours", self.colours, "All can be read with colour blindness")
-        self._add("Opacity", self.opacity, "Low values fade first; 100% shows the surface alone")
+        self._add("Opacity", self.opacity, "Low values are clear up to 80%; 100% shows the surface alone")
         self._add("", self.peaks, "Green: a face. Orange: passed the first stage. White: rejected at once")
         self._grid.setRowStretch(self._grid.rowCount(), 1)
 
@@ -63,6 +71,8 @@ class ControlsPanel(Panel):
         self.threshold.chosen.connect(lambda value: session.configure(threshold=value))
         self.min_face.chosen.connect(lambda value: session.configure(min_face=value))
         self.verify.clicked.connect(lambda on: session.configure(verify=on))
+        self.any_roll.clicked.connect(lambda on: session.configure(any_roll=on))
+        models.changed.connect(self.refresh)
         self.features.chosen.connect(lambda value: session.configure(features=value, learning_rate=None))
         self.learning_rate.chosen.connect(lambda value: session.configure(learning_rate=value))
         self.filter.chosen.connect(lambda value: display.select(filter=value))
@@ -78,12 +88,22 @@ class ControlsPanel(Panel):
         settings, options, selection = self.session.settings, self.display.options, self.display.selection
         trace = self.session.result.trace if self.session.result else None
         filters = [(name, n) for n, name in enumerate(trace.filter_names if trace else ())]
-        scales = [(f"{level.face_height:.0f} px", n) for n, level in enumerate(trace.levels if trace else ())]
-        if self._shown == (shown := (settings, options, selection, filters, scales)):
+        scales = [(level_name(level), n) for n, level in enumerate(trace.levels if trace else ())]
+        model, pending = self.session.status.model, self._models.pending
+        if self._shown == (shown := (settings, options, selection, filters, scales, id(model), pending)):
             return
         self._shown = shown
-        models = [(Path(name).name, name) for name in dict.fromkeys((*SHIPPED, settings.model))]
-        self.model.show_value([*models, (_FROM_FILE, None)], settings.model)
+        models = [(Path(name).name, name) for name in dict.fromkeys((*SHIPPED, pending or settings.model))]
+        self.model.show_value([*models, (_FROM_FILE, None)], pending or settings.model)
+        self.about_model.setText("Preparing it…" if pending else good_for(model) if model else "")
+        ignored = ignored_settings(model)
+        self.verify.setText("Best peak only" if model and model.kind == "teli" else "Verifier")
+        self.verify.setEnabled("verify" not in ignored)
+        for widget in (self.min_face, self.min_face.readout):
+            widget.setEnabled("min_face" not in ignored)
+        self.filter.setEnabled(len(filters) > 1)
+        self.scale.setEnabled(len(scales) > 1)
+        self.any_roll.setChecked(settings.any_roll)
         self.threshold.show_value(settings.threshold)
         self.min_face.show_value(settings.min_face)
         self.verify.setChecked(settings.verify)
@@ -109,7 +129,7 @@ class ControlsPanel(Panel):
             self.refresh()
             self.model_file_wanted.emit()
         else:
-            self.session.configure(model=model)
+            self._models.choose(model)
 
     def _add_heading(self, text: str) -> None:
         self._grid.addWidget(label(text, "heading"), self._grid.rowCount(), 0, 1, 2)

@@ -22,7 +22,7 @@ _SURFACE_ALONE = 0.8
 
 def _fade(log_odds: bool) -> tuple[float, float]:
     """The shares of the colour bar at which the heat map begins to show, and at which it is full."""
-    return (0.08, 0.4) if log_odds else (0.35, 0.75)
+    return (0.08, 0.4) if log_odds else (0.28, 0.65)
 
 
 @lru_cache(4)

@@ -1,11 +1,15 @@
 """Converting NumPy pixels and surfaces to Qt's images, and drawing those."""
 
+from dataclasses import replace
+from functools import cache
+
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter, QTransform
 
-from corrfd.export import colourise
+from corrfd.export import colour_table
+from corrfd_app.models.plots import Plot
 
 
 def to_image(pixels: np.ndarray) -> QImage:
@@ -20,16 +24,21 @@ def pixels_of(image: QImage) -> np.ndarray:
     return np.frombuffer(image.bits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
-def surface_image(values: np.ndarray, value_range: tuple[float, float] | None, colour_map: str) -> QImage:
-    """A surface in false colours. A `value_range` of None takes the surface's own range."""
-    return to_image(colourise(values, value_range, colour_map))
+def plot_image(plot: Plot, colour_map: str, side: int) -> QImage:
+    """A plot's colours, with about `side` pixels along its longer side. Shrinking it loses no peak."""
+    if plot.is_surface and (step := max(plot.values.shape) // max(2 * side, 1)) > 1:
+        maxima = cv2.dilate(plot.values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+        plot = replace(plot, values=maxima)
+    levels = plot.levels(side)
+    image = QImage(levels.shape[1], levels.shape[0], QImage.Format.Format_RGB32)
+    table = _opaque_colours(colour_map if plot.is_surface else "grey")
+    table.take(levels, axis=0, out=pixels_of(image), mode="clip")
+    return image
 
 
-def block_maxima(values: np.ndarray, step: int) -> np.ndarray:
-    """Shrink a surface `step` times by taking the maximum of each block, so that no peak is lost."""
-    if step <= 1:
-        return values
-    return cv2.dilate(values, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+@cache
+def _opaque_colours(colour_map: str) -> np.ndarray:
+    return cv2.cvtColor(colour_table(colour_map)[None], cv2.COLOR_RGB2BGRA)[0]
 
 
 def draw_picture(painter: QPainter, target: QRectF, image: QImage, mirrored: bool = False) -> None:

@@ -39,6 +39,20 @@ def draw_text(painter: QPainter, area: QRect | QRectF, flags: int, text: str, br
     painter.drawText(area, flags, text)
 
 
+def draw_label(painter: QPainter, point: QPointF, text: str, anchor: tuple[float, float]) -> None:
+    """Draw a line of text, placed on a point by an `anchor` as in `draw_tag`."""
+    metrics = painter.fontMetrics()
+    offset = QPointF(
+        anchor[0] * metrics.horizontalAdvance(text), anchor[1] * metrics.height() - metrics.ascent()
+    )
+    painter.drawText(point - offset, text)
+
+
+def faded(colour: QColor, opacity: float) -> QColor:
+    """A colour with an opacity from 0 to 1."""
+    return QColor(colour.red(), colour.green(), colour.blue(), round(255 * opacity))
+
+
 def draw_outline(
     painter: QPainter, rectangle: QRectF, colour: QColor, width: float, style: Qt.PenStyle = SOLID
 ) -> None:

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
 from corrfd_app.models.frame_rate import FrameRateMeter
+from corrfd_app.models.glossary import tooltip
 from corrfd_app.models.notices import counted
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.panel import label
@@ -17,6 +18,7 @@ class StatusBar(QStatusBar):
         self._meter = FrameRateMeter()
         self.figures, self.analysed = label(), label()
         self.figures.setIndent(8)
+        self.figures.setToolTip(tooltip("channels", "bank", "verifier", "trackers"))
         self.figures.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setMaximumWidth(120)

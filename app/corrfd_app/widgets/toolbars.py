@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from corrfd_app.models.session import Session
@@ -15,16 +15,24 @@ from corrfd_app.widgets.panel import label
 SEPARATOR, STRETCH = "|", " "
 _MAIN_ITEMS = (
     *("open", "cameras", "demo", SEPARATOR, "heat", "mirrored", "region", SEPARATOR),
-    *("record", "snapshot", "export", STRETCH, "full_screen", "keys"),
+    *("record", "snapshot", "export", STRETCH, "workbench", "stage", "full_screen", "keys"),
 )
 _TRANSPORT_ITEMS = (
     *("first", "back", "play", "forward", "last", SEPARATOR),
     *("previous", "next", SEPARATOR, "loop"),
 )
+_OPTIONAL_ITEMS = ("first", "last", "previous", "next")
+_ROOMY_LINES = 40
 
 
-def _fill(bar: QToolBar, names: tuple[str, ...], actions: Mapping[str, QAction]) -> None:
-    """Add the named actions, separators and stretches to a toolbar."""
+def _fill(
+    bar: QToolBar, names: tuple[str, ...], actions: Mapping[str, QAction], optional: tuple[str, ...] = ()
+) -> list[QAction]:
+    """Add the named actions, separators and stretches to a toolbar.
+
+    Returns a stand-in for each `optional` action. Hiding it hides the button, but leaves the action's key.
+    """
+    stand_ins = []
     side = round(1.15 * bar.fontMetrics().height())
     bar.setIconSize(QSize(side, side))
     bar.setMovable(False)
@@ -34,8 +42,15 @@ def _fill(bar: QToolBar, names: tuple[str, ...], actions: Mapping[str, QAction])
         elif name == STRETCH:
             expanding = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             bar.addWidget(QWidget(sizePolicy=expanding))
+        elif name in optional:
+            button = QToolButton()
+            button.setIconSize(bar.iconSize())
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.setDefaultAction(actions[name])
+            stand_ins.append(bar.addWidget(button))
         else:
             bar.addAction(actions[name])
+    return stand_ins
 
 
 class MainBar(QToolBar):
@@ -49,6 +64,15 @@ class MainBar(QToolBar):
         button = self.widgetForAction(cameras.menuAction())
         assert isinstance(button, QToolButton)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._labelled_width = 0
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window, drop the buttons' labels rather than the buttons."""
+        self._labelled_width = max(self._labelled_width, self.sizeHint().width())
+        styles = Qt.ToolButtonStyle
+        fits = self.width() >= self._labelled_width
+        self.setToolButtonStyle(styles.ToolButtonTextBesideIcon if fits else styles.ToolButtonIconOnly)
+        super().resizeEvent(event)
 
 
 class TransportBar(QToolBar):
@@ -57,7 +81,7 @@ class TransportBar(QToolBar):
     def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
-        _fill(self, _TRANSPORT_ITEMS, actions)
+        self._optional = _fill(self, _TRANSPORT_ITEMS, actions, _OPTIONAL_ITEMS)
         self.speed = ValueComboBox()
         self.speed.setMinimumContentsLength(4)
         self.speed.setToolTip("Speed ([ and ])")
@@ -66,9 +90,9 @@ class TransportBar(QToolBar):
         self.position = label()
         self.position.setAlignment(Align.AlignRight | Align.AlignVCenter)
         self.position.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.position.setMinimumWidth(1)
+        self.position.setMinimumWidth(3 * self.fontMetrics().height())
         self.addWidget(self.position)
-        self.addAction(actions["go_to"])
+        self._optional += _fill(self, ("go_to",), actions, ("go_to",))
         session.frame_changed.connect(self._show_position)
         session.ticked.connect(self._show_position)
         session.changed.connect(self._show_speed)
@@ -84,10 +108,19 @@ class TransportBar(QToolBar):
             self.position.clear()
             return
         frame, span = result.frame, session.status.span
+        number, time = f"{frame.index:,}", clock_text(frame.time)
         if not session.is_live:
-            text = f"frame {frame.index:,} of {span.last:,}  ·  {clock_text(frame.time)}"
+            texts = [f"frame {number} of {span.last:,}  ·  {time}", f"{number}  ·  {time}", number]
         elif session.state.playing or not len(span.log.frames):
-            text = f"live  ·  {clock_text(frame.time, 0)}"
+            texts = [f"live  ·  {clock_text(frame.time, 0)}", "live"]
         else:
-            text = f"frame {frame.index:,}  ·  {clock_text(frame.time)}"
-        self.position.setText(f"{text}  ")
+            texts = [f"frame {number}  ·  {time}", number]
+        room, measure = self.position.width(), self.position.fontMetrics().horizontalAdvance
+        self.position.setText(next((text for text in texts if measure(text) <= room), texts[-1]))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow bar, drop the buttons that are used least, to keep the frame's number in sight."""
+        roomy = self.width() > _ROOMY_LINES * self.fontMetrics().height()
+        for stand_in in self._optional:
+            stand_in.setVisible(roomy)
+        super().resizeEvent(event)

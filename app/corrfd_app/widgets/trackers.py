@@ -1,19 +1,24 @@
 """The panel that shows each tracker's patch, filter and surface."""
 
+from functools import partial
+
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollArea
 
 from corrfd.tracking.results import View
 from corrfd_app.models.display import Display
-from corrfd_app.models.filter_pictures import as_grey, filter_picture
+from corrfd_app.models.frame_plots import view_plots
+from corrfd_app.models.plots import Plot
 from corrfd_app.models.session import Session
-from corrfd_app.widgets.images import draw_picture, surface_image, to_image
+from corrfd_app.widgets.images import draw_picture, plot_image
 from corrfd_app.widgets.painting import Align, draw_outline, draw_tag, scaled_font, track_colour
 from corrfd_app.widgets.panel import Panel
+from corrfd_app.widgets.tiles import Tile, Tiles
 
 _MARGIN, _GAP = 10, 4
-_COLUMNS = ("Patch", "Filter", "Surface")
+_COLUMNS = {"Patch": ("patch",), "Filter": ("filter",), "Surface": ("surface", "tracker PSR")}
+"""The headings, each with the terms that its tooltip explains."""
 
 
 class TrackersPanel(Panel):
@@ -25,6 +30,7 @@ class TrackersPanel(Panel):
         super().__init__(session, display)
         self.views: dict[int, View] | None = None
         """The views that are shown, by identity. None if they have not been computed for this frame."""
+        self.tiles = Tiles(self, display)
         self._drawn_ids: set[int] = set()
         self._selected: int | None = None
 
@@ -55,6 +61,7 @@ class TrackersPanel(Panel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paint the visible rows, or say why there are none."""
+        self.tiles.painted = []
         with QPainter(self) as painter:
             if not self.views:
                 waiting = "The trackers' working appears once they have been run up to this frame."
@@ -66,6 +73,9 @@ class TrackersPanel(Panel):
                 painter.drawText(self._cell(column, 0, self._heading_height), Align.AlignCenter, title)
             for row, (id, view) in enumerate(self.views.items()):
                 top = self._heading_height + row * self._row_height
+                for column, terms in enumerate(_COLUMNS.values()):
+                    cell = self._cell(column, top, self._tile_side)
+                    self.tiles.painted.append(Tile(cell, partial(self._plot, id, column), terms))
                 if top < event.rect().bottom() and top + self._row_height > event.rect().top():
                     self._paint_row(painter, top, id, view)
 
@@ -94,17 +104,17 @@ class TrackersPanel(Panel):
     def _fit_height(self) -> None:
         self.setMinimumHeight(int(self._heading_height + len(self.views or ()) * self._row_height))
 
+    def _plot(self, id: int, column: int) -> Plot | None:
+        result = self.session.result
+        view = result.views.get(id) if result and result.views else None
+        return view_plots(f"Tracker #{id}", view)[column] if view else None
+
     def _paint_row(self, painter: QPainter, top: float, id: int, view: View) -> None:
         options = self.display.options
         cells = [self._cell(column, top, self._tile_side) for column in range(3)]
-        pictures = (
-            to_image(view.patch),
-            to_image(as_grey(filter_picture(view.filter))),
-            surface_image(view.surface, (0, 1), options.colour_map),
-        )
         painter.setOpacity(0.45 if view.lost else 1)
-        for cell, picture in zip(cells, pictures, strict=True):
-            draw_picture(painter, cell, picture, options.mirrored)
+        for cell, plot in zip(cells, view_plots("", view), strict=True):
+            draw_picture(painter, cell, plot_image(plot, options.colour_map, 100), options.mirrored)
         painter.setOpacity(1)
         painter.setFont(scaled_font(self.font(), 0.9, bold=True))
         if id == self.display.selection.track:

@@ -1,0 +1,1 @@
+"""The stage: full-screen scenes for a live demonstration."""
