@@ -87,7 +87,7 @@ class ReplayedCamera(LiveSource):
 
     def _captures(self) -> Iterator[Capture]:
         for image in cycle(self._images):
-            if self._closed.wait(1 / self.fps):
+            if self._closed.wait(1 / self.fps - time.perf_counter() % (1 / self.fps)):
                 return
             yield image.copy
 

@@ -153,6 +153,9 @@ class Window(QMainWindow):
         column.addWidget(TransportBar(self.session, self.action_set))
         self.setCentralWidget(centre)
         self.docks.arrange()
+        # The docks lay one above the other before they became tabs, which may have stretched the window.
+        self.setMinimumSize(0, 0)
+        self._fit_screen()
         self.restoreGeometry(self._preferences.layout("geometry"))
         self.restoreState(self._preferences.layout("docks"))
 

@@ -106,9 +106,8 @@ def read_coco(path: str | os.PathLike[str]) -> list[LabelledImage]:
     try:
         rules = LabelRules.from_info(document.get("info"))
         entry = "categories"
-        names = {
-            str(each.get("id")): each.get("name") for each in map(dict, document.get("categories") or ())
-        }
+        categories = [each for each in document.get("categories") or () if isinstance(each, dict)]
+        names = {str(each.get("id")): each.get("name") for each in categories}
         by_image: dict[str, list[_Annotation]] = {}
         for number, image in enumerate(document["images"]):
             entry = f"images[{number}]"
@@ -135,7 +134,7 @@ class _Annotation:
     """One checked entry of a COCO file's annotations."""
 
     def __init__(self, fields: dict[str, Any], category_names: dict[str, Any]) -> None:
-        category_id = str(fields.get("category_id", ""))
+        category_id = "" if fields.get("category_id") is None else str(fields["category_id"])
         self.category_name = str(category_names.get(category_id) or category_id)
         self.box = np.array(fields["bbox"], np.float64)
         if self.box.shape != (4,) or not np.isfinite(self.box).all() or (self.box[2:] < 0).any():

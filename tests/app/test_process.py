@@ -29,6 +29,17 @@ window = Window(Settings(), Preferences(QSettings(sys.argv[1], QSettings.Format.
 window.show()
 application.processEvents()
 """
+TWO_SCREENS = """
+print(window.normalGeometry().height() <= 540)
+window.action_set["stage"].trigger()
+application.processEvents()
+stage = window.stage
+print(stage.screen.screen().name(), stage.screen.width(), window.updatesEnabled())
+stage.bar.buttons["O"].trigger()
+application.processEvents()
+print(stage.screen.screen().name(), stage.screen.width())
+window.shut_down()
+"""
 WEBCAM = """
 import json, time
 
@@ -90,6 +101,17 @@ def test_ctrl_c_ends_the_window_cleanly(headless, x_server, video, tmp_path):
             app.send_signal(signal.SIGINT)
         assert b"Traceback" not in app.stderr.read()
     assert app.returncode == 130
+
+
+def test_the_stage_takes_the_other_screen_and_the_window_fits_its_own(tmp_path):
+    screens = [
+        {"name": "laptop", "x": 0, "y": 0, "width": 960, "height": 540},
+        {"name": "projector", "x": 960, "y": 0, "width": 1024, "height": 768},
+    ]
+    (tmp_path / "screens.json").write_text(json.dumps({"screens": screens}))
+    platform = {"QT_QPA_PLATFORM": f"offscreen:configfile={tmp_path / 'screens.json'}"}
+    done = run(["-c", WINDOW + TWO_SCREENS, str(tmp_path / "a.ini")], os.environ | platform)
+    assert done.stdout.split() == ["True", "projector", "1024", "True", "laptop", "960"]
 
 
 @pytest.mark.skipif(bool(UNAVAILABLE), reason=UNAVAILABLE)

@@ -91,6 +91,8 @@ class Curve:
     spans: list[tuple[float, float]] = field(default_factory=list)
     """Stretches of x that are shaded, and that `span_name` explains."""
     span_name: str = ""
+    log_y: bool = False
+    """True if the y axis is logarithmic."""
 
 
 @dataclass(frozen=True)

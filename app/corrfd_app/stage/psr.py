@@ -9,6 +9,8 @@ from corrfd.tracking.results import View
 from corrfd_app.models.plots import Curve
 from corrfd_app.stage.following import HISTORY_SECONDS, Followed
 
+_PSR_RANGE = 2, 300  # A still target gives over 100, so only a logarithmic axis shows the threshold too.
+
 
 class Sidelobe(NamedTuple):
     """A peak's height, and the mean and deviation of the rest of its surface. PSR is made of these three."""
@@ -53,8 +55,6 @@ def history_curve(followed: Followed) -> Curve:
     now, threshold = followed.frame.time, followed.view.min_psr
     times, ratios, _ = np.array(followed.readings).T
     runs = (list(run) for lost, run in itertools.groupby(followed.readings, lambda each: each.lost) if lost)
-    # A filter's first frames match it almost perfectly, and would squeeze the rest of the curve.
-    top = 10 * np.ceil(max(1.2 * np.quantile(ratios, 0.9), 3 * threshold) / 10)
     return Curve(
         f"Tracker #{followed.id}, PSR",
         times - now,
@@ -62,8 +62,9 @@ def history_curve(followed: Followed) -> Curve:
         "seconds",
         "PSR",
         (-HISTORY_SECONDS, 0),
-        (0, float(top)),
+        _PSR_RANGE,
         lines={f"threshold {threshold:g}": threshold},
         spans=[(run[0].time - now - 0.02, run[-1].time - now + 0.02) for run in runs],
         span_name="lost",
+        log_y=True,
     )

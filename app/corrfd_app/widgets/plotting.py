@@ -1,6 +1,7 @@
 """Painting plots and curves with their axes. Text takes the painter's font, and its pen's colour."""
 
 import itertools
+import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -14,6 +15,7 @@ from corrfd_app.widgets.images import draw_picture, plot_image, to_image
 from corrfd_app.widgets.painting import DASHED, Align, draw_label, faded, fit_inside
 
 _MAX_SMOOTH_SIDE = 400
+_LOG_TICKS = 1, 3, 10, 30, 100, 300, 1000
 
 
 def number(value: float) -> str:
@@ -73,12 +75,18 @@ def paint_curve(painter: QPainter, area: QRectF, curve: Curve) -> None:
     target = area.adjusted(3.6 * line, 0.5 * line, -0.6 * line, -2.5 * line)
     (left, right), (bottom, top) = curve.x_range, curve.y_range
 
+    def warp(y: float) -> float:
+        return math.log(max(y, bottom)) if curve.log_y else y
+
+    low, high = warp(bottom), warp(top)
+
     def at(x: float, y: float) -> QPointF:
-        across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
+        across, up = (x - left) / (right - left), (warp(y) - low) / (high - low)
         return QPointF(target.left() + across * target.width(), target.bottom() - up * target.height())
 
     ink = painter.pen().color()
-    _paint_axes(painter, target, curve.x_range, curve.y_range, curve.x_name, curve.y_name)
+    marks = {warp(y): y for y in _LOG_TICKS if bottom <= y <= top} if curve.log_y else None
+    _paint_axes(painter, target, curve.x_range, (low, high), curve.x_name, curve.y_name, marks)
     painter.save()
     painter.setClipRect(target)
     for start, end in curve.spans:
@@ -105,18 +113,23 @@ def _paint_axes(
     ys: tuple[float, float],
     x_name: str,
     y_name: str,
+    y_marks: dict[float, float] | None = None,
 ) -> None:
-    """Paint axes along a rectangle. `xs` are the values at its left and right, `ys` at its bottom and top."""
+    """Paint axes along a rectangle. `xs` are the values at its left and right, `ys` at its bottom and top.
+
+    `y_marks` replaces the usual ticks: it has the number to write at each of some values.
+    """
     line = painter.fontMetrics().height()
     painter.drawPolyline(QPolygonF([target.topLeft(), target.bottomLeft(), target.bottomRight()]))
     for value in ticks(min(xs), max(xs), min(int(target.width() / line / 3.5), 10)):
         at = QPointF(target.left() + (value - xs[0]) / (xs[1] - xs[0]) * target.width(), target.bottom())
         painter.drawLine(at, at + QPointF(0, 0.25 * line))
         draw_label(painter, at + QPointF(0, 0.3 * line), number(value), (0.5, 0))
-    for value in ticks(min(ys), max(ys), min(int(target.height() / line / 1.4), 6)):
+    usual = ticks(min(ys), max(ys), min(int(target.height() / line / 1.4), 6))
+    for value, written in (y_marks or {each: each for each in usual}).items():
         at = QPointF(target.left(), target.bottom() - (value - ys[0]) / (ys[1] - ys[0]) * target.height())
         painter.drawLine(at, at - QPointF(0.25 * line, 0))
-        draw_label(painter, at - QPointF(0.4 * line, 0), number(value), (1, 0.5))
+        draw_label(painter, at - QPointF(0.4 * line, 0), number(written), (1, 0.5))
     draw_label(painter, QPointF(target.center().x(), target.bottom() + 1.35 * line), x_name, (0.5, 0))
     _paint_upright(painter, QPointF(target.left() - 3 * line, target.center().y()), y_name)
 

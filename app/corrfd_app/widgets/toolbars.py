@@ -19,7 +19,7 @@ _MAIN_ITEMS = (
 )
 _TRANSPORT_ITEMS = (
     *("first", "back", "play", "forward", "last", SEPARATOR),
-    *("previous", "next", SEPARATOR, "loop"),
+    *("previous", "next", "loop"),
 )
 _OPTIONAL_ITEMS = ("first", "last", "previous", "next")
 _ROOMY_LINES = 40
