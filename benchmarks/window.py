@@ -249,7 +249,7 @@ def measure_hour(spec: str) -> None:
 
 
 def measure_stage(spec: str, folder: Path) -> None:
-    """Measure each scene of the stage on a camera of 640×480, and the first in relief too."""
+    """Measure the stage's scenes on a camera of 640×480, the first in relief too, and changes of model."""
     keep_freed_memory()
     application = QApplication([])
     driver = WindowDriver(folder)
@@ -273,6 +273,15 @@ def measure_stage(spec: str, folder: Path) -> None:
         driver.rest(1)
         driver.play(scene.title + ", in relief" * getattr(scene, "relief", False))
         show.scenes[0].relief = True
+    show.go_to(0)
+    for model in ("teli", "popovici", "faces"):
+        times = [time.perf_counter()]
+        listener = driver.session.frame_changed.connect(lambda times=times: times.append(time.perf_counter()))
+        window.models.choose(model)
+        driver.until(lambda model=model: driver.session.result.plan.settings.model == model)
+        driver.rest(0.5)
+        driver.session.disconnect(listener)
+        print(f"changing to {model}: longest gap between frames {1000 * np.diff(times).max():.0f} ms")
     window.shut_down()
     application.quit()
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from corrfd.boxes import Box
-from corrfd.correlation.peaks import peak_psr
+from corrfd.correlation.peaks import peak_psr, vertex
 from corrfd.detection.geometry import ASPECT
-from corrfd.detection.results import Level, Peak, Trace
+from corrfd.detection.results import Level, Peak, Point, Trace
 
 
 def best_response(trace: Trace) -> Level | None:
@@ -39,6 +39,8 @@ def best_response(trace: Trace) -> Level | None:
     rows, columns = best.shape
     step_x, step_y = finest.extent.w / columns, finest.extent.h / rows
     x, y = finest.position(0, 0)
+    # Log odds are shown through a steep curve, which would give a linearly stretched peak corners.
+    smoothing = cv2.INTER_CUBIC if trace.log_odds else cv2.INTER_LINEAR
     for level in trace.levels[1:]:
         per_x, per_y = level.surfaces.shape[2] / level.extent.w, level.surfaces.shape[1] / level.extent.h
         to_level = np.array(
@@ -47,12 +49,20 @@ def best_response(trace: Trace) -> Level | None:
                 [0, step_y * per_y, (y - level.extent.y) * per_y - 0.5],
             ]
         )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        stretched = cv2.warpAffine(
-            level.surfaces.max(axis=0), to_level, (columns, rows), None, flags, cv2.BORDER_REPLICATE
-        )
-        np.maximum(best, stretched, out=best)
+        coarse, flags = level.surfaces.max(axis=0), smoothing | cv2.WARP_INVERSE_MAP
+        stretched = cv2.warpAffine(coarse, to_level, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+        np.maximum(best, np.minimum(stretched, coarse.max()), out=best)  # A cubic may overshoot.
     return Level(finest.face_height, best[None], finest.extent)
+
+
+def summit_position(level: Level, filter: int, row: int, column: int) -> Point:
+    """Where in the frame a local maximum of one filter's surface lies, to a fraction of a sample."""
+    surface = level.surfaces[filter]
+    y, x = (
+        at + vertex(*line[at - 1 : at + 2].tolist()) if 0 < at < len(line) - 1 else at
+        for at, line in ((row, surface[:, column]), (column, surface[row]))
+    )
+    return level.position(y, x)
 
 
 @dataclass(frozen=True)

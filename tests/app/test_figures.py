@@ -15,7 +15,9 @@ from corrfd_app.models.relief import render_relief
 
 VALUES = np.float32([[0, 0.1, 0], [0.2, 1.92, -0.3]])
 PLOT = Plot("cost $1 or $2", VALUES, (0, 2), Box(0, 0, 30, 20))
-CURVE = Curve("PSR", np.arange(3), np.array([9, 4.5, 8]), "frame", "PSR", (0, 2), (0, 10), {"limit": 7})
+CURVE = Curve(
+    "PSR", np.arange(3), np.array([9, 4.5, 8]), "frame", "PSR", (0, 2), (2, 300), {"limit": 7}, log_y=True
+)
 
 
 @pytest.mark.parametrize(("subject", "viewpoint"), [(PLOT, None), (PLOT, Viewpoint()), (CURVE, None)])
@@ -23,7 +25,7 @@ def test_a_figure_has_the_chosen_size_and_its_labels_as_text(tmp_path, subject, 
     for name in ("a.png", "a.svg"):
         save_figure(tmp_path / name, subject, FigureStyle((431, 297), viewpoint=viewpoint), overwrite=False)
     assert cv2.imread(tmp_path / "a.png").shape[:2] == (297, 431)
-    labels = ("x (px)", "response") if subject is PLOT else ("frame", "limit")
+    labels = ("x (px)", "response") if subject is PLOT else ("frame", "limit", "100")
     assert all(f">{text}<" in (tmp_path / "a.svg").read_text("utf-8") for text in (subject.title, *labels))
 
 

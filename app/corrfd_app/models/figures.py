@@ -104,7 +104,9 @@ def _draw_plot(figure: "Figure", plot: Plot, style: FigureStyle) -> None:
 
 def _draw_curve(figure: "Figure", curve: Curve) -> None:
     axes = figure.add_subplot()
-    axes.set_yscale("log" if curve.log_y else "linear")
+    if curve.log_y:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
     axes.plot(curve.x, curve.y, color="#0072b2")
     if curve.band:
         axes.axhspan(*curve.band, color="#e69f00", alpha=0.25, linewidth=0)

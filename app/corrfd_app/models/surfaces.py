@@ -55,6 +55,7 @@ class ChosenSurface:
 def highest_peak(trace: Trace, filter: int | None = None, level: int | None = None) -> HighestPeak:
     """The highest sample of one filter on one level. None stands for all. The trace must have a level."""
     from corrfd.correlation.peaks import psr
+    from corrfd.detection.explain import summit_position
 
     filters = slice(None) if filter is None else slice(filter, filter + 1)
     if level is None:
@@ -62,7 +63,7 @@ def highest_peak(trace: Trace, filter: int | None = None, level: int | None = No
     surfaces = trace.levels[level].surfaces[filters]
     best, row, column = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
     ratio = float(psr(np.ascontiguousarray(surfaces[best]), np.array([[row, column]]), PSR_WINDOW)[0])
-    position = trace.levels[level].position(row, column)
+    position = summit_position(trace.levels[level], best + (filter or 0), row, column)
     value = float(surfaces[best, row, column])
     return HighestPeak(level, best + (filter or 0), value, ratio, position)
 
@@ -85,9 +86,9 @@ def choose_surface(
         levels = [replace(each, surfaces=each.surfaces[filter : filter + 1]) for each in levels]
     best = best_response(replace(trace, levels=levels))
     assert best is not None
-    # Stretching a coarse level over the finest one's grid flattens its peak, so the true height is put back.
     peak = highest_peak(trace, filter, level)
-    best.surfaces[0][best.sample(*peak.position)] = peak.value
+    if level is None and peak.level:  # Stretched over the finest level's grid, a peak may have lost height.
+        best.surfaces[0][best.sample(*peak.position)] = peak.value
     which = "Best filter" if filter is None else f"Filter “{trace.filter_names[filter]}”"
     scale = "best scale" if level is None else level_name(levels[0])
     return ChosenSurface(best, f"{which}, {scale}", trace.value_range, trace.log_odds, peak)
@@ -97,7 +98,7 @@ def warm_up() -> None:
     """Import and compile what `choose_surface` and a relief need, by running them on a tiny trace."""
     from corrfd_app.models.relief import render_relief
 
-    level = Level(1, np.zeros((1, 2, 2), np.float32), Box(0, 0, 1, 1))
+    level = Level(1, np.pad(np.ones((1, 1, 1), np.float32), ((0, 0), (1, 1), (1, 1))), Box(0, 0, 1, 1))
     surface = choose_surface(Trace(("",), [level], [], {}, (0, 1)))
     assert surface is not None
     render_relief(surface.plot, COLOUR_MAPS[0], Viewpoint(), (0, 0, 1), np.zeros((1, 1, 4), np.uint8))

@@ -64,7 +64,7 @@ class ComparisonView(QWidget):
 
     def _paint_table(self, painter: QPainter, area: QRectF, comparison: Comparison) -> None:
         line, trials, text = painter.fontMetrics().height(), comparison.trials, self.palette().text()
-        left, top = area.left() + 4.4 * line, area.top() + 1.4 * line
+        left, top = area.left() + 5 * line, area.top() + 1.4 * line
         width, height = (area.right() - left) / len(trials), (area.bottom() - top) / len(_ROWS)
         height = min(height, width + 1.2 * line)
         for row, name in enumerate(_ROWS):

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from corrfd.boxes import Box, iou
-from corrfd.correlation.peaks import peak_psr, vertex
+from corrfd.correlation.peaks import peak_psr
+from corrfd.detection.explain import summit_position
 from corrfd.detection.model import SearchOptions
 from corrfd.detection.results import DUPLICATE, Face, LazyPeaks, Level, Peak, Search, Trace
 from corrfd.detection.stopwatch import Stopwatch
@@ -119,13 +120,10 @@ class ObjectModel:
 
     def _box(self, level: Level, row: int, column: int) -> Box:
         """The target's box at a peak, to a fraction of a sample."""
-        down, across = level.surfaces[0, :, column], level.surfaces[0, row]
-        y, x = (
-            at + vertex(*line[at - 1 : at + 2].tolist()) if 0 < at < len(line) - 1 else at
-            for at, line in ((row, down), (column, across))
-        )
         height = level.face_height
-        return Box.around(*level.position(y, x), height * self.shape.width / self.shape.height, height)
+        return Box.around(
+            *summit_position(level, 0, row, column), height * self.shape.width / self.shape.height, height
+        )
 
     def _score(self, response: float) -> float:
         log_odds = (
