@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from corrfd.boxes import Box
 from corrfd.detection.detector import Detector
+from corrfd.detection.model import Model
 from corrfd.settings import Settings
 
 
@@ -22,6 +23,8 @@ class Plan:
     settings: Settings = field(default_factory=Settings)
     seeds: tuple[Seed, ...] = ()
     """The drawn boxes, in the order in which they were drawn."""
+    loaded: Model | None = field(default=None, compare=False, repr=False)
+    """The settings' model, if it is at hand. It only saves the time of loading."""
 
     def first_affected_frame(self, other: "Plan") -> int:
         """The first frame whose tracks may change if `other`, which must differ, replaces this plan."""
@@ -35,4 +38,4 @@ class Plan:
     def detector_after(self, old: "Plan", detector: Detector) -> Detector:
         """Make this plan's detector. If the `old` plan named the same model, `detector`'s copy is reused."""
         same_model = self.settings.model == old.settings.model
-        return Detector.from_settings(self.settings, detector.model if same_model else None)
+        return Detector.from_settings(self.settings, detector.model if same_model else self.loaded)

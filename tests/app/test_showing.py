@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel
 
+from corrfd import Detector
 from corrfd.boxes import Box
 from corrfd.detection.model import SHIPPED, save_model
 from corrfd.detection.results import Level, Trace
@@ -124,14 +125,14 @@ def test_a_control_that_does_nothing_for_a_model_is_disabled(paused, tmp_path):
 
 
 def test_the_video_plays_on_while_a_model_is_prepared(paused, monkeypatch):
-    ready = threading.Event()
-    monkeypatch.setattr(model_choice, "warmed_up", lambda settings, image: ready.wait(60))
+    ready, detector = threading.Event(), Detector("teli")
+    monkeypatch.setattr(model_choice, "warmed_up", lambda settings, image: ready.wait(60) and detector)
     paused.window.models.choose("teli")
     paused.press("Space")
     paused.wait(lambda: paused.result.frame.index > 8)
     assert paused.session.settings.model == "faces"
     ready.set()
-    paused.wait(lambda: paused.session.settings.model == "teli")
+    paused.wait(lambda: paused.session.status.model is detector.model)
 
 
 def test_a_chosen_model_that_does_not_load_changes_nothing(paused, video):

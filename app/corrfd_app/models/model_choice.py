@@ -67,7 +67,7 @@ class ModelChooser(QObject):
 
     def _use(self, detector: Detector) -> None:
         model, self.pending = self.pending, None
-        self._session.configure(model=model)
+        self._session.configure(model=model, loaded=detector.model)
         self.changed.emit()
 
     def _fail(self, error: Exception) -> None:

@@ -11,6 +11,7 @@ from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.frame_result import FrameResult
 from corrfd.analysis.plan import Plan, Seed
 from corrfd.boxes import Box
+from corrfd.detection.model import Model
 from corrfd.mending.track_set import TrackSet
 from corrfd.settings import Settings
 from corrfd.sources import Demo, Source
@@ -189,10 +190,13 @@ class Session(QObject):
         self._channel.request(**changes)
         self._refresh_status()
 
-    def configure(self, **changes: Any) -> None:
-        """Change fields of `Settings`, also for a source that is being opened. Edits are kept."""
+    def configure(self, *, loaded: Model | None = None, **changes: Any) -> None:
+        """Change fields of `Settings`, also for a source that is being opened. Edits are kept.
+
+        `loaded` is the new model, if it is at hand.
+        """
         settings = replace(self.settings, **changes)
-        self._channel.edit_plan(lambda plan: replace(plan, settings=settings))
+        self._channel.edit_plan(lambda plan: replace(plan, settings=settings, loaded=loaded))
         self._refresh_status()
         if self._pending:
             self._pending.channel.request(plan=self._plan_for(self._pending.request))
