@@ -253,19 +253,19 @@ def measure_stage(spec: str, folder: Path) -> None:
     keep_freed_memory()
     application = QApplication([])
     driver = WindowDriver(folder)
-    window, show = driver.window, driver.window.stage.show
+    window = driver.window
     keep_interface_responsive(window)
     with patch.object(OpenRequest, "open", lambda *_: ReplayedCamera(pictures(spec, (640, 480)))):
         driver.open("0")
     window.action_set["stage"].trigger()
     window.video.painted.disconnect()
-    last_state = None
+    show, last_state = window.staging.stage.show, None
 
     def count_new_states() -> None:
         nonlocal last_state
         driver.count, last_state = driver.count + (show.state is not last_state), show.state
 
-    window.stage.screen.painted.connect(count_new_states)
+    window.staging.stage.screen.painted.connect(count_new_states)
     print("The stage at {}×{}".format(*window.screen().size().toTuple()))
     for number, scene in [*enumerate(show.scenes), (0, show.scenes[0])]:
         show.go_to(number)

@@ -224,7 +224,7 @@ def show_menu(
     """The stage and the workbench. Each shares some of the window's `actions`."""
     return [
         Action("stage", "Stage", lambda: stage.toggle(actions()), ("F5",), "stage",
-               checked=lambda: stage.show.running),
+               checked=lambda: stage.is_open),
         Action("workbench", "Workbench", lambda: workbench.open(actions()), ("D",), "workbench",
                enabled=lambda: session.result),
     ]

@@ -67,7 +67,7 @@ class Window(QMainWindow):
         self.viewing = ViewCommands(self, session, display, self.docks, self.banner)
         self.figures = FigureCommands(self, session, display, self.saving)
         self.workbench = WorkbenchCommands(self, session, display, self.saving, self.models)
-        self.stage = StageCommands(self, session, display, self.figures)
+        self.staging = StageCommands(self, session, display, self.figures, self._refresh)
         self.action_set: ActionSet = self._create_actions()
         self._lay_out()
 
@@ -77,7 +77,6 @@ class Window(QMainWindow):
         session.opened.connect(self.banner.dismiss_error)
         self.video.probed.connect(lambda: self.docks.reveal(self.docks.why))
         self.docks.controls.model_file_wanted.connect(lambda: self.opening.choose_model(self.models.choose))
-        self.stage.show.changed.connect(self._refresh)
         self.figures.enlarged.addActions([self.action_set[name] for name in ("play", "back", "forward")])
         self.context_menu = QMenu(self)
         self.context_menu.addActions([self.action_set[name] for name in menus.CONTEXT_MENU])
@@ -94,7 +93,7 @@ class Window(QMainWindow):
 
     def shut_down(self) -> None:
         """Store the preferences, finish any recording, and end all threads."""
-        for each in (self.stage, self.workbench, self.models):
+        for each in (self.staging, self.workbench, self.models):
             each.close()
         geometry, docks = self.viewing.windowed_layout
         self._preferences.store_settings(self.session.settings)
@@ -133,7 +132,7 @@ class Window(QMainWindow):
             "&Playback": menus.playback_menu(self.session, self.transport, self.viewing),
             "&Track": menus.track_menu(self.session, self.display, self.learning),
             "&View": menus.view_menu(self.session, self.display, self.video, self.viewing),
-            "&Show": menus.show_menu(self.session, self.stage, self.workbench, lambda: self.action_set),
+            "&Show": menus.show_menu(self.session, self.staging, self.workbench, lambda: self.action_set),
             "Pa&nels": menus.panels_menu(self.docks),
         }
         table["&Help"] = menus.help_menu(self.viewing, table)

@@ -135,7 +135,7 @@ class _Annotation:
 
     def __init__(self, fields: dict[str, Any], category_names: dict[str, Any]) -> None:
         category_id = "" if fields.get("category_id") is None else str(fields["category_id"])
-        self.category_name = str(category_names.get(category_id) or category_id)
+        self.category_name = " ".join(str(category_names.get(category_id) or category_id).split())
         self.box = np.array(fields["bbox"], np.float64)
         if self.box.shape != (4,) or not np.isfinite(self.box).all() or (self.box[2:] < 0).any():
             raise ValueError(f"bbox must be four numbers x, y, w, h, not {fields['bbox']!r}")

@@ -71,13 +71,13 @@ def make_pictures(window: Window) -> None:
 
     go_to(BOTH_FACES - 20)
     window.action_set["stage"].trigger()
-    window.stage.screen.showNormal()
-    window.stage.screen.resize(1280, 720)
-    window.stage.show.go_to(1)
+    window.staging.stage.screen.showNormal()
+    window.staging.stage.screen.resize(1280, 720)
+    window.staging.stage.show.go_to(1)
     for index in range(BOTH_FACES - 20, BOTH_FACES + 1, 2):
         go_to(index)
-    save(window.stage.screen, "stage.jpg")
-    window.stage.screen.close()
+    save(window.staging.stage.screen, "stage.jpg")
+    window.staging.stage.screen.close()
 
     window.display.set_options(peaks=True)
     docks.reveal(docks.bank)

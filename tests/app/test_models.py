@@ -123,7 +123,7 @@ def test_the_picture_of_a_pictures_channels_looks_like_it():
 
 def test_a_spectrum_peaks_at_the_filters_frequency():
     wave = np.cos(2 * np.pi * 6 * np.arange(48) / 48)[None, None].repeat(48, axis=1)
-    assert np.argwhere(spectrum(wave) > 0.99).tolist() == [[24, 18], [24, 30]]
+    assert np.argwhere(spectrum(wave) > -0.4).tolist() == [[24, 18], [24, 30]]
 
 
 @pytest.mark.parametrize(

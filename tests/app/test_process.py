@@ -33,7 +33,7 @@ TWO_SCREENS = """
 print(window.normalGeometry().height() <= 540)
 window.action_set["stage"].trigger()
 application.processEvents()
-stage = window.stage
+stage = window.staging.stage
 print(stage.screen.screen().name(), stage.screen.width(), window.updatesEnabled())
 stage.bar.buttons["O"].trigger()
 application.processEvents()

@@ -23,7 +23,7 @@ from scene import CUP, images
 
 def press(user, *keys):
     """Press keys on the stage, and wait until its scene has caught up."""
-    stage = user.window.stage
+    stage = user.window.staging.stage
     for key in keys:
         user.qtbot.keySequence(stage.screen, key)
     user.wait(lambda: not stage.show.running or not (stage.show.message or stage.show._worker.busy))
@@ -31,14 +31,14 @@ def press(user, *keys):
 
 
 def picture(user):
-    image = user.window.stage.screen.grab().toImage()
+    image = user.window.staging.stage.screen.grab().toImage()
     return pixels_of(image)[..., :3].copy()
 
 
 @pytest.fixture
 def staged(paused):
     paused.press("F5")
-    paused.wait(paused.window.stage.screen.isActiveWindow)
+    paused.wait(paused.window.staging.stage.screen.isActiveWindow)
     return paused
 
 
@@ -50,7 +50,7 @@ def cup_frame(number, image=None, box=CUP):
 
 
 def test_a_clicker_steps_through_the_scenes_and_blanks_the_screen(staged):
-    stage, visited = staged.window.stage, []
+    stage, visited = staged.window.staging.stage, []
     assert stage.screen.isFullScreen()
     for key in ("PgUp", "PgDown", "Right", "Down", "Left", "6", "PgDown"):
         press(staged, key)
@@ -64,16 +64,20 @@ def test_a_clicker_steps_through_the_scenes_and_blanks_the_screen(staged):
 
 def test_leaving_puts_the_window_back(staged):
     window = staged.window
-    assert (bool(staged.session.intent.loop), window.stage.bar.isVisible()) == (True, True)
+    assert (bool(staged.session.intent.loop), window.staging.stage.bar.isVisible()) == (True, True)
     press(staged, "Esc")
     assert not any(
-        [staged.session.intent.loop, window.stage.bar.isVisible(), window.stage.screen.isVisible()]
+        [
+            staged.session.intent.loop,
+            window.staging.stage.bar.isVisible(),
+            window.staging.stage.screen.isVisible(),
+        ]
     )
     assert window.updatesEnabled()
 
 
 def test_the_main_window_runs_the_stage(staged):
-    stage = staged.window.stage
+    stage = staged.window.staging.stage
     staged.window.activateWindow()
     staged.wait(staged.window.isActiveWindow)
     staged.qtbot.keyClick(staged.window.video, Qt.Key.Key_PageDown)
@@ -85,7 +89,7 @@ def test_the_main_window_runs_the_stage(staged):
 
 @pytest.mark.parametrize("model", ["faces", "teli"])
 def test_every_scene_fits_its_screen_with_every_option(staged, model):
-    stage = staged.window.stage
+    stage = staged.window.staging.stage
     staged.session.configure(model=model)
     staged.settle()
     stage.screen.showNormal()
@@ -107,7 +111,7 @@ def test_a_scene_is_saved_as_a_figure(staged, answers, tmp_path):
 
 
 def test_two_settings_search_the_same_frame(staged):
-    show = staged.window.stage.show
+    show = staged.window.staging.stage.show
     press(staged, "6", "W")
     staged.session.configure(verify=False)
 

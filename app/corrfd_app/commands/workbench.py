@@ -1,6 +1,7 @@
 """Commands that open the workbench, and save its filter as a model."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -15,8 +16,10 @@ from corrfd_app.models.model_choice import ModelChooser
 from corrfd_app.models.notices import error_notice
 from corrfd_app.models.session import Session
 from corrfd_app.widgets.toolbars import TransportBar
-from corrfd_app.workbench.state import Workbench
-from corrfd_app.workbench.window import WorkbenchWindow
+
+if TYPE_CHECKING:
+    from corrfd_app.workbench.state import Workbench
+    from corrfd_app.workbench.window import WorkbenchWindow
 
 _SHARED_ACTIONS = ("play", "back", "forward", "rewind", "skip", "first", "last", "go_to", "loop", "mirrored")
 """The main window's actions whose keys work in the workbench too."""
@@ -35,7 +38,10 @@ class WorkbenchCommands:
 
     def open(self, actions: Mapping[str, QAction]) -> None:
         """Show the workbench. `actions` are the main window's."""
-        if self.dialog is None:
+        if self.dialog is None:  # Importing it loads the engine, for which the start must not wait.
+            from corrfd_app.workbench.state import Workbench
+            from corrfd_app.workbench.window import WorkbenchWindow
+
             self.bench, bar = Workbench(self._session), TransportBar(self._session, actions)
             self.dialog = WorkbenchWindow(self._window, self._session, self._display, self.bench, bar)
             self.dialog.addActions([actions[name] for name in _SHARED_ACTIONS])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from corrfd.boxes import Box
-from corrfd.detection.cascade import Cascade
 from corrfd.detection.model import Model
 from corrfd.detection.results import Level, Trace
 from corrfd.images import to_grey
@@ -90,6 +89,8 @@ def view_plots(name: str, view: View) -> ViewPlots:
 
 def model_filter_plots(model: Model, name: str) -> FilterPlots:
     """The plots of one of a model's filters. Learned channels cannot be read, so its mean face is shown."""
+    from corrfd.detection.cascade import Cascade
+
     filter, title = model.filters()[name], f"Filter “{name}”"
     picture, channels = filter_plot(title, filter), {}
     if isinstance(model, Cascade):

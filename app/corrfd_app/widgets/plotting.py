@@ -85,7 +85,7 @@ def paint_curve(painter: QPainter, area: QRectF, curve: Curve) -> None:
         return QPointF(target.left() + across * target.width(), target.bottom() - up * target.height())
 
     ink = painter.pen().color()
-    marks = {warp(y): y for y in _LOG_TICKS if bottom <= y <= top} if curve.log_y else None
+    marks = {warp(y): float(y) for y in _LOG_TICKS if bottom <= y <= top} if curve.log_y else None
     _paint_axes(painter, target, curve.x_range, (low, high), curve.x_name, curve.y_name, marks)
     painter.save()
     painter.setClipRect(target)
