@@ -12,7 +12,6 @@ import numpy as np
 from corrfd.boxes import Box, as_box
 from corrfd.detection.model import Model, SearchOptions, load_model
 from corrfd.detection.results import Face, Rejections, Search, Trace
-from corrfd.detection.turning import search_at_any_roll
 from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.settings import Settings
@@ -170,6 +169,8 @@ class Detector:
         >>> list(Detector().search(np.zeros((480, 640), np.uint8)).seconds)
         ['channels', 'bank', 'verifier']
         """
+        from corrfd.detection.turning import search_at_any_roll  # The window must start without Numba.
+
         grey = to_grey(image)
         threshold = self.threshold if threshold is None else threshold
         options = SearchOptions(self.min_face, threshold, self.verify, trace, known, memory)

@@ -11,9 +11,9 @@ from corrfd_app.dialogs.questions import Button
 def test_a_trained_model_is_offered_only_if_it_gained(
     paused, answers, video, tmp_path, monkeypatch, improved
 ):
-    def train(source, output, settings, *, report, overwrite):
+    def train(source, output, settings, *, labels, progress, overwrite):
         assert (source, overwrite) == (str(video), False)
-        report("Learning", 1, 2)
+        progress("Learning", 1, 2)
         save_model(load_model("faces"), output)
         return SimpleNamespace(improved=improved)
 
