@@ -36,6 +36,8 @@ class Settings:
         `features`, and on whether the target was detected or drawn.
     any_roll : bool, default False
         True finds faces at every angle, even upside down, in about twice the time.
+    remember : float, default 30
+        For how many seconds a person who is out of sight keeps their identity, from 0 to 86,400.
 
     Raises
     ------
@@ -58,6 +60,7 @@ class Settings:
     features: str = "channels"
     learning_rate: float | None = None
     any_roll: bool = False
+    remember: float = 30
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, str | os.PathLike):
@@ -65,6 +68,7 @@ class Settings:
         object.__setattr__(self, "model", os.fspath(self.model))
         _check_range("min_face", self.min_face, SMALLEST_FACE, 100_000)
         _check_range("threshold", self.threshold, 0, 1)
+        _check_range("remember", self.remember, 0, 86_400)
         if self.region is not None:
             object.__setattr__(self, "region", as_box(self.region, "region"))
         if self.features not in FEATURES:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -61,6 +62,7 @@ class Script:
 
     def __init__(self):
         self.faces = []
+        self.model = SimpleNamespace(search=lambda crop, options: Search([]))
 
     def finds(self, *boxes, score=0.95):
         self.faces = [

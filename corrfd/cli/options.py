@@ -127,4 +127,11 @@ tracker_options = _combine(
     click.option(
         "--learning-rate", type=float, metavar="RATE", help="Weight of the newest frame in a tracker, 0 to 1."
     ),
+    click.option(
+        "--remember",
+        type=float,
+        default=Settings.remember,
+        metavar="SECONDS",
+        help="How long a person who is out of sight keeps their identity.",
+    ),
 )

@@ -72,9 +72,11 @@ class PeopleScore:
     """The number of identities that have two or more boxes on each of two people."""
 
 
-def people_score(truth: MotLabels, tracks: MotLabels, min_height: float = 40) -> PeopleScore:
-    """Score the labels that are at least `min_height` pixels high, and the boxes that are assigned to them."""
-    scored = ~truth.ignored & (truth.boxes[:, 3] >= min_height)
+def people_score(
+    truth: MotLabels, tracks: MotLabels, min_height: float = 40, *, every: int = 1
+) -> PeopleScore:
+    """Score the labels from `min_height` pixels high in each `every`th frame, and the boxes on them."""
+    scored = ~truth.ignored & (truth.boxes[:, 3] >= min_height) & (truth.frames % every == 0)
     people, person = np.unique(truth.ids, return_inverse=True)
     identities, identity = np.unique(tracks.ids, return_inverse=True)
     shared = np.zeros((len(people), len(identities)), np.int64)
@@ -123,15 +125,17 @@ def track_faces(
     footage: str | os.PathLike[str],
     settings: Settings,
     *,
+    every: int = 1,
     progress: ProgressCallback = no_progress,
 ) -> tuple[MotLabels, int]:
-    """Return every box that `FaceTracker` gives on a source, and the number of frames."""
+    """Return every box that `FaceTracker` gives on each `every`th frame, and the number of all frames."""
     faces = FaceTracker.from_settings(settings)
     rows: list[tuple[float, ...]] = []
     count = 0
     with open_source(footage) as source:
         for frame in source:
-            rows += [(frame.index, track.id, *track.box) for track in faces.update(frame.image, frame.time)]
+            tracks = faces.update(frame.image, frame.time) if frame.index % every == 0 else []
+            rows += [(frame.index, track.id, *track.box) for track in tracks]
             count = frame.index + 1
             progress("tracking faces", count, 0)
     table = np.array(rows, np.float64).reshape(-1, 6)

@@ -9,7 +9,7 @@ from corrfd.errors import InputError
 from corrfd.tracking.packing import packable
 from corrfd.tracking.parameters import Timing
 
-Continuity = Literal["first", "continuous", "time-lapse", "gap"]
+Continuity = Literal["first", "continuous", "time-lapse", "gap", "jump back"]
 
 
 @packable
@@ -24,7 +24,12 @@ class FrameClock:
     interval: float = 0.0
     """The time since the frame before."""
     continuity: Continuity | None = None
-    """How the frame follows on from the one before. A jump back in time is a gap too."""
+    """How the frame follows on from the one before."""
+
+    @property
+    def is_slow(self) -> bool:
+        """True if the next frame cannot be waited for: frames are far apart, or this may be the only one."""
+        return self.continuity != "continuous" or self.interval > Timing.slow_interval
 
     def advanced(self, stamp: float | None) -> "FrameClock":
         """Return the clock at the next frame, whose time stamp may be missing."""
@@ -41,7 +46,9 @@ class FrameClock:
     def _continuity_after(self, step: float) -> Continuity:
         if self.continuity is None:
             return "first"
-        if abs(step) <= Timing.memory:
+        if abs(step) <= Timing.longest_step:
             return "continuous"
+        if step < 0:
+            return "jump back"
         is_regular = self.continuity == "first" or step <= Timing.gap_ratio * self.interval
-        return "time-lapse" if step > 0 and is_regular else "gap"
+        return "time-lapse" if is_regular else "gap"

@@ -7,21 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
+from corrfd.boxes import Box
 from corrfd.detection.detector import Detector
-from corrfd.detection.results import Face, Search
+from corrfd.detection.results import Search
 from corrfd.detection.stopwatch import Stopwatch
 from corrfd.errors import InputError
 from corrfd.images import to_grey
 from corrfd.settings import Settings
 from corrfd.tracking.clock import FrameClock
 from corrfd.tracking.faces.cuts import CutDetector
-from corrfd.tracking.faces.population import FacePopulation, FrameUpdate
+from corrfd.tracking.faces.frame_update import FrameUpdate
+from corrfd.tracking.faces.population import FacePopulation
+from corrfd.tracking.faces.track import FaceTrack
 from corrfd.tracking.filter.sampling import FrameSampler
 from corrfd.tracking.life_cycle import LifeCycle
 from corrfd.tracking.motion import FrameSize
 from corrfd.tracking.packing import pack, packable, unpack
 from corrfd.tracking.parameters import Confirmation, learning_rate_for
-from corrfd.tracking.results import Event, Reason, Snapshot, Track, View
+from corrfd.tracking.results import Event, EventReason, Reason, Snapshot, Track, View
 from corrfd.tracking.target.follower import TargetFollower
 
 
@@ -62,6 +65,8 @@ class FaceTracker:
     learning_rate : float, optional
         The weight of the newest frame in a filter, from 0 to 1. The default is 0.05 for a face and 0.02 for
         a drawn target, or 0.25 and 0.125 with "grey".
+    remember : float, default 30
+        For how many seconds a person who is out of sight keeps their identity.
     detector : Detector or bool, default True
         A detector that is already loaded, whose settings replace the defaults of the first five arguments.
         False follows only the boxes that are given to `follow`.
@@ -71,7 +76,7 @@ class FaceTracker:
     tracks : list of Track
         What is seen in the last frame, in the order of the identities.
     events : list of Event
-        The tracks that began, were lost, were recovered or ended in that frame.
+        The tracks that began, were lost, were recovered or ended in that frame, and any cut.
     search : Search or None
         The detector's result for that frame, which has weak detections too.
     seconds : dict of str to float
@@ -110,6 +115,7 @@ class FaceTracker:
         any_roll: bool | None = None,
         features: str = Settings.features,
         learning_rate: float | None = None,
+        remember: float = Settings.remember,
         detector: Detector | bool = True,
     ) -> None:
         shared = {
@@ -122,7 +128,9 @@ class FaceTracker:
         own = {name: getattr(detector, name) for name in shared} if isinstance(detector, Detector) else {}
         named: dict[str, Any] = shared | {"model": model}
         given = {name: value for name, value in named.items() if value is not None}
-        self.settings = Settings(features=features, learning_rate=learning_rate, **own | given)
+        self.settings = Settings(
+            features=features, learning_rate=learning_rate, remember=remember, **own | given
+        )
         for name, value in own.items():
             if getattr(self.settings, name) != value:
                 raise InputError(f"{name} is {given[name]!r}, but the given detector's is {value!r}")
@@ -141,10 +149,10 @@ class FaceTracker:
         Parameters
         ----------
         image : (H, W), (H, W, 3) or (H, W, 4) uint8 array
-            The frame: grey, BGR or BGRA. It may differ in size from the last. Drawn targets use its colour.
+            The frame: grey, BGR or BGRA. It may differ in size from the last.
         time : float, optional
-            The frame's time in seconds. Without it, or if it stalls, 1/30 s is taken to have passed. A gap,
-            or a jump back, of over 2.5 s ends all tracks, unless such steps are the video's normal pace.
+            The frame's time in seconds. Without it, or if it stalls, 1/30 s is taken to have passed. After a
+            step of over 2.5 s, people are known by their looks alone. A jump back of as much ends all tracks.
         trace : bool, default False
             Keep the detector's surfaces and peaks in `search.trace`. This changes no result.
 
@@ -165,14 +173,15 @@ class FaceTracker:
         watch = Stopwatch()
         self._clear_results()
         video.clock = clock
-        if clock.continuity == "gap":
-            self._end_all()
-            video.cuts = CutDetector()
+        self._handle_gap()
+        is_cut = video.cuts.is_cut(frame) and search is not None
+        if is_cut:
+            self.events.insert(0, Event("cut", 0, Box(0, 0, *frame.size)))
         if search:
             self.search, video.detector_memory = search, search.memory
-            self._track_faces(frame, search.faces)
+            self._track_faces(image, grey, search, is_cut)
         if video.drawn:
-            self._track_drawn(FrameSampler(image))
+            self._track_drawn(FrameSampler(image), is_cut)
         video.frame_size = frame.size
         self.tracks.sort(key=lambda track: track.id)
         watch.lap("trackers")
@@ -180,7 +189,7 @@ class FaceTracker:
         return self.tracks
 
     def follow(self, image: np.ndarray, box: Iterable[float]) -> int:
-        """Follow any object as well, until a cut, a gap in time or `finish`.
+        """Follow any object as well, until a cut takes it away, a gap in time or `finish`.
 
         Parameters
         ----------
@@ -200,7 +209,7 @@ class FaceTracker:
             If the box has no area or lies wholly outside the image.
         """
         follower, state = TargetFollower.start(self.settings.features, FrameSampler(image), box)
-        life = LifeCycle(self._video.faces.new_id(), state.box, since=self._video.clock.now)
+        life = LifeCycle(self._video.faces.new_id(), state.box)
         self._video.drawn.append((life, follower))
         self.tracks = [*self.tracks, _drawn_track(life, follower, state.psr)]
         self.events = [*self.events, life.event("begin")]
@@ -215,7 +224,7 @@ class FaceTracker:
             An "end" for each track. These are then all of `events`.
         """
         self._clear_results()
-        self._end_all()
+        self._end_all("finished")
         self._video = _VideoState(self._video.faces)
         return self.events
 
@@ -228,11 +237,10 @@ class FaceTracker:
             The patch, the filter and the surface of each track whose filter ran, by identity.
         """
         views = {life.id: view for life, follower in self._video.drawn if (view := follower.view())}
-        for face in self._video.faces.tracks:
-            if face.match:
-                reason: Reason | None = None if face.life.state == "tracked" else "not detected"
-                view = face.appearance.mosse.view(face.match, lost=not face.life.visible, reason=reason)
-                views[face.life.id] = view
+        for face in self._located:
+            life = face.person.life
+            reason: Reason | None = None if life.state == "tracked" else "not detected"
+            views[life.id] = face.filter.mosse.view(face.match, lost=not life.visible, reason=reason)
         return dict(sorted(views.items()))
 
     def snapshot(self) -> Snapshot:
@@ -270,6 +278,7 @@ class FaceTracker:
 
     def _clear_results(self) -> None:
         self.tracks, self.events, self.seconds, self.search = [], [], {}, None
+        self._located: list[FaceTrack] = []  # the faces whose filters ran in the last frame
 
     def _detect(self, image: np.ndarray, size: FrameSize, clock: FrameClock, trace: bool) -> Search | None:
         if not self.detector:
@@ -280,33 +289,60 @@ class FaceTracker:
             image,
             threshold=self.settings.threshold * (Confirmation.weak_score if self.settings.verify else 1),
             trace=trace,
-            known=[
-                face.predicted(clock.now) for face in video.faces.tracks if follows_on and face.life.visible
-            ],
+            known=[face.predicted(clock.now) for face in video.faces.tracks if follows_on],
             memory=video.detector_memory if follows_on else None,
         )
 
-    def _track_faces(self, frame: FrameSampler, detections: list[Face]) -> None:
-        video = self._video
+    def _handle_gap(self) -> None:
+        """End what cannot outlast a gap in time. People can, for as long as they are remembered."""
+        video, clock = self._video, self._video.clock
+        if clock.continuity in ("gap", "jump back"):
+            video.cuts = CutDetector()
+            if clock.continuity == "jump back" or clock.interval > self.settings.remember:
+                self._end_all("gap")
+            self.events += [life.event("end", "gap") for life, _ in video.drawn]
+            video.drawn = []
+
+    def _track_faces(self, image: np.ndarray, grey: np.ndarray, search: Search, is_cut: bool) -> None:
+        assert self.detector is not None
+        video, frame = self._video, FrameSampler(grey)
         if video.frame_size and video.frame_size != frame.size:
             video.faces.resize(video.frame_size, frame.size)
-        if video.cuts.is_cut(frame, faces=any(face.score >= self.settings.threshold for face in detections)):
-            self._end_all()
-        self.events += FrameUpdate(video.faces, self.settings, frame, video.clock).run(detections)
-        self.tracks += [face.report(frame) for face in video.faces.tracks if face.life.visible]
+        is_continuous = video.clock.continuity == "continuous"
+        interruption: EventReason | None = "cut" if is_cut else None if is_continuous else "gap"
+        before = list(video.faces.tracks)
+        self.events += FrameUpdate(
+            video.faces,
+            self.settings,
+            self.detector.model,
+            image,
+            grey,
+            video.clock,
+            interruption,
+            video.cuts.is_dropout,
+        ).run(search.faces)
+        self._located = before + video.faces.tracks
+        self.tracks += [face.report(frame) for face in video.faces.tracks]
 
-    def _track_drawn(self, frame: FrameSampler) -> None:
-        for life, follower in self._video.drawn:
-            state = follower.update(frame, learning_rate_for(self.settings, "drawn"))
-            life.box = life.box if state.lost else state.box
-            self.events += life.enter("lost" if state.lost else "tracked", self._video.clock.now)
-            if not state.lost:
-                self.tracks.append(_drawn_track(life, follower, state.psr))
-
-    def _end_all(self) -> None:
+    def _track_drawn(self, frame: FrameSampler, is_cut: bool) -> None:
         video = self._video
-        lives = [face.life for face in video.faces.tracks] + [life for life, _ in video.drawn]
-        self.events += [life.event("end") for life in sorted(lives, key=lambda life: life.id)]
+        for life, follower in video.drawn:
+            state = follower.update(frame, learning_rate_for(self.settings, "drawn"))
+            if is_cut and state.reason:
+                self.events += life.enter("ended", "cut")
+            elif not state.lost:
+                life.box = state.box
+                self.events += life.enter("tracked")
+            elif not video.cuts.is_dropout:
+                self.events += life.enter("lost", state.reason)
+            if life.visible:
+                self.tracks.append(_drawn_track(life, follower, state.psr))
+        video.drawn = [(life, follower) for life, follower in video.drawn if life.state != "ended"]
+
+    def _end_all(self, reason: EventReason) -> None:
+        video = self._video
+        lives = [person.life for person in video.faces.people] + [life for life, _ in video.drawn]
+        self.events += [life.event("end", reason) for life in sorted(lives, key=lambda life: life.id)]
         video.faces, video.drawn = FacePopulation(last_id=video.faces.last_id), []
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from corrfd.boxes import Box
 from corrfd.tracking.packing import packable
-from corrfd.tracking.results import Event, EventKind, TrackState
+from corrfd.tracking.results import Event, EventKind, EventReason, TrackState
 
 
 @packable
@@ -21,24 +21,22 @@ class LifeCycle:
     box: Box
     """The box that was last reported."""
     state: TrackState = "tracked"
-    since: float = 0.0
-    """The time at which the track entered its state."""
 
     @property
     def visible(self) -> bool:
         """True if the track has a box."""
         return self.state in ("tracked", "coasting")
 
-    def enter(self, state: TrackState, now: float) -> list[Event]:
+    def enter(self, state: TrackState, reason: EventReason | None = None) -> list[Event]:
         """Change to a state, and return the event that announces the change, if there is one."""
         previous = self.state
         if state == previous:
             return []
-        self.state, self.since = state, now
+        self.state = state
         if self.visible:
             return [self.event("recovered")] if previous == "lost" else []
-        return [self.event("lost" if state == "lost" else "end")]
+        return [self.event("lost" if state == "lost" else "end", reason)]
 
-    def event(self, kind: EventKind) -> Event:
+    def event(self, kind: EventKind, reason: EventReason | None = None) -> Event:
         """Return an event of this track, at the box that was last reported."""
-        return Event(kind, self.id, self.box)
+        return Event(kind, self.id, self.box, reason)

@@ -110,12 +110,12 @@ class Timing:
 
     frame_interval = 1 / 30
     """The time that is taken to pass when a frame has no time, or its time does not advance."""
-    memory = 2.5
-    """How long a face that is out of sight keeps its identity. A longer step between frames may be a gap."""
+    slow_interval = 0.15
+    """With frames further apart than this, a face is judged on one frame."""
+    longest_step = 2.5
+    """A longer step between two frames is a gap or a time-lapse."""
     gap_ratio = 3.0
     """A long step is a gap, and not a time-lapse, if it is over this many times the step before it."""
-    unchanged_peak = 0.7
-    """The absolute peak and inner peak with which a face keeps its identity in a time-lapse."""
 
 
 class Colours:
@@ -214,7 +214,11 @@ class Confirmation:
     min_iou = 0.15
     """The overlap at which detections in successive frames are taken for one face."""
     evidence = 1.2
-    """What begins a track: two frames of a sure face, or three of one at the threshold."""
+    """What begins a track: two frames of a good face, or three of one at the threshold."""
+    min_height = 0.9
+    """The share of `min_face` from which a detection begins a track. Its height is uncertain by the rest."""
+    sure_score = 0.8
+    """A score this share of the way from the threshold to 1 begins a track at once."""
     decay = 0.82
     """The share of the evidence that lasts to the next frame."""
 
@@ -232,25 +236,60 @@ class Pairing:
     """The cost from which a track and a detection stay single."""
 
 
-class Reidentification:
-    """How a track without a detection is found again. Evidence is in natural logarithms of the odds."""
+class Recognition:
+    """How it is decided who a face is. Evidence is in natural logarithms of the odds."""
 
-    max_tracks = 3
-    """The most tracks whose filters are run on one detection."""
-    spread = 0.25
-    """The standard deviation of the filter's peak around the detection."""
-    same_position = 3.0
-    """The evidence of a face of the same size in the same position."""
+    neutral_likeness, likeness_weight = 0.57, 17.0
+    """On a scale from the video's strangers (0) to 1: what is no evidence, and the evidence of each unit."""
+    usual_resemblance, few_people = 0.15, 2
+    """The usual likeness of strangers, and the number of people whose likeness to a face counts as much."""
+    moment = 1.0
+    """After this long out of sight, a person has lost half of their lead over everybody else who is known."""
+    gallery_size = 8
+    """The most looks that are kept of one person."""
+    max_absent = 500
+    """The most people who are remembered. Beyond it, those who left first are forgotten."""
+    same_position, max_position = 3.0, 0.5
+    """The evidence of a face of the same size in the same position, and the limit that is then put on it."""
     wander, wander_rate = 0.5, 1.0
     """How far a face may have gone: at once, and further for each second out of sight."""
-    growth, growth_rate = 0.2, 0.1
+    growth, growth_rate = 0.2, 0.4
     """The same for the logarithm of its size."""
-    partial_discount = 3.0
-    """A smaller box inside the old one may be a visible part of it, so its shrinkage is divided by this."""
-    neutral_peak, peak_weight = 0.35, 10.0
-    """The absolute peak that is no evidence either way, and the evidence of each unit above it."""
-    leaving, leaving_time = 2.0, 0.3
-    """The evidence against a face that would have been mostly out of the searched area in this time."""
+    elsewhere = -1.0
+    """The evidence of a face in any other position, if only one person is known."""
+    continuity = 9.0
+    """The evidence of a filter that has followed the face without a break since its last check."""
+    longest_followed = 0.2
+    """It falls with the square of a longer interval between frames."""
+    steady_peaks = 0.86, 0.95
+    """It fades in as the ratio of a peak to the one before rises between these."""
+    low_peak = 0.5
+    """After an absolute peak below this, the face is in doubt whatever the ratio."""
+    walking_speed = 0.5
+    """Above this speed, in sizes a second, a falling peak casts doubt and no more."""
+    crowded_iou, doubtful_trust = 0.1, 0.55
+    """A face that is in doubt, coasts, or overlaps another this much keeps at most this share of it."""
+    check_interval, doubtful_interval = 0.4, 0.09
+    """The time after which a face is checked if nothing casts doubt on it, and if something does."""
+    clear_height = 48.0
+    """The looks of a face that is lower than this many pixels count for less."""
+    partial = 0.6
+    """So do those of a detection with less than this share of its track's area."""
+    clear = 0.6
+    """The clarity from which a look joins the gallery, and restores trust."""
+    doubt, patience = 4.0, 0.2
+    """A face that falls short of a known person by less than this evidence waits for at most this long."""
+    probation, reviews = 3.0, 8
+    """For this long, and in about this many checks, a new face can turn out to be somebody remembered."""
+
+
+class SecondLook:
+    """How a face that has rolled or shrunk is searched for in an upright crop. Sizes are in pixels."""
+
+    min_roll, small = 0.25, 1.1
+    """It is used from this roll in radians, and below this multiple of `min_face`."""
+    side, face, min_face = 112, 54, 40
+    """The side of the crop, the height of the face in it, and the lowest face that is searched for there."""
 
 
 class Correction:
@@ -284,13 +323,19 @@ class Coasting:
 
 
 class Cuts:
-    """How a cut is told from the correlation of two thumbnails. Unrelated pictures give about 0.11."""
+    """How a cut is told from the thumbnails of two frames. Differences and detail are in grey levels."""
 
-    clip = 6.0
-    """Detail counts up to this many grey levels, so that one new edge cannot outweigh a scene."""
-    blank, blank_with_faces = 0.25, 0.01
-    """The root mean square of detail, as a share of `clip`, below which a picture is blank."""
-    steady, same_scene = 0.95, 0.3
-    """The correlation that a steady camera gives, and the least that is then still the same scene."""
-    shaken, same_shaken_scene = 0.7, 0.15
-    """The same for a shaken camera."""
+    min_change, min_area = 3.0, 0.15
+    """The least mean difference, and the least share of the frame that must have changed."""
+    noise = 3
+    """A part of the picture that differs by no more than this has not changed."""
+    suddenness, same_tones = 2.5, 0.93
+    """The difference must be this many times the last two, or else the histograms must overlap less."""
+    full_contrast = 0.05
+    """Detail counts up to this share of the brightness around it."""
+    same_scene = 0.18
+    """The correlation from which the scene is the same. Unrelated pictures give about 0.1."""
+    dropout = 0.5
+    """A frame with less than this share of the last one's brightness is a dropout."""
+    blank, blank_dropout = 1.2, 3.0
+    """The root mean square of detail below which a picture is blank. A dropout's detail is mostly noise."""

@@ -11,15 +11,13 @@ from corrfd.detection.results import Point
 Origin = Literal["detected", "drawn"]
 TrackState = Literal["tracked", "coasting", "lost", "ended"]
 """A "coasting" face follows its filter alone, because the detector misses it. A "lost" one has no box."""
+Reason = Literal["weak peak", "other colours", "unfamiliar", "out of frame", "not detected"]
+"""Why a target is lost or in doubt. `TargetState` and `View` explain each."""
 EventKind = Literal["begin", "lost", "recovered", "end", "cut"]
 EventReason = Literal[
-    "not detected",
-    "out of frame",
+    Reason,
     "behind another face",
     "another person",
-    "weak peak",
-    "other colours",
-    "unfamiliar",
     "cut",
     "gap",
     "forgotten",
@@ -27,8 +25,6 @@ EventReason = Literal[
     "finished",
 ]
 """Why a track was lost or ended. `Event` explains each."""
-Reason = Literal["weak peak", "other colours", "unfamiliar", "out of frame", "not detected"]
-"""Why a target is lost or in doubt. `TargetState` and `View` explain each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,12 +105,24 @@ class Event:
 
     Attributes
     ----------
-    kind : {"begin", "lost", "recovered", "end"}
-        What happened.
+    kind : {"begin", "lost", "recovered", "end", "cut"}
+        What happened. A "cut" to another scene belongs to no track.
     id : int
-        The track's identity.
+        The track's identity, or 0 for a cut.
     box : Box
-        Where the track was last seen.
+        Where the track was last seen, or the whole frame for a cut.
+    reason : str or None
+        Why a track was lost or ended. It takes no part in comparisons.
+
+        - "not detected": the detector misses the face, and its filter cannot carry it any further.
+        - "out of frame": it has left the picture, or the region.
+        - "behind another face": another track's face is where it was.
+        - "another person": the face in its place does not look like this person.
+        - "weak peak", "other colours", "unfamiliar": a drawn target's reasons, as in `TargetState`.
+        - "cut", "gap": it was not found after a cut, or after a gap in time.
+        - "forgotten": the person has been out of sight for `remember` seconds.
+        - "recognised": a new face proved to be a remembered person, who is recovered in the same frame.
+        - "finished": the video is over.
     """
 
     kind: EventKind

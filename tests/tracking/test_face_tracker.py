@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from corrfd import Box, FaceTracker
 from corrfd.errors import InputError
 from corrfd.tracking.faces.assignment import assign
-from corrfd.tracking.parameters import default_learning_rate
+from corrfd.tracking.parameters import Recognition, default_learning_rate
 from corrfd.tracking.results import Snapshot
 from stage import HEIGHT, WIDTH, Script, backdrop, face_box, overlap, render
 
@@ -25,6 +25,7 @@ class Run:
         self.tracker = FaceTracker(detector=self.script, **settings)
         self.frame = 0
         self.events = []
+        self.reasons = []
 
     def show(self, *people, found=None, score=0.95, time=None, image=None, behind=None):
         """The next frame's boxes by identity. The detector finds `found`, or else everyone."""
@@ -32,6 +33,7 @@ class Run:
         image = render(*people, behind=behind, seed=self.frame) if image is None else image
         tracks = self.tracker.update(image, time)
         self.events += [(self.frame, event.kind, event.id) for event in self.tracker.events]
+        self.reasons += [(event.kind, event.reason) for event in self.tracker.events if event.reason]
         self.frame += 1
         return {track.id: track.box for track in tracks}
 
@@ -44,25 +46,25 @@ def run():
     return Run()
 
 
-@pytest.mark.parametrize(("score", "frames"), [(0.95, 2), (0.5, 3), (0.45, 5)])
+@pytest.mark.parametrize(("score", "frames"), [(0.95, 1), (0.85, 2), (0.5, 3), (0.45, 5)])
 def test_a_new_face_begins_sooner_the_surer_it_is(run, score, frames):
     run.hold(2)
     run.hold(20, ("collins", HOME), score=score)
     assert run.events == [(1 + frames, "begin", 1)]
 
 
-def test_a_flash_is_no_face_and_neither_is_faint_clutter(run):
+def test_an_unsure_flash_is_no_face_and_neither_is_faint_clutter(run):
     run.hold(2)
-    run.show(("collins", HOME), score=1)
+    run.show(("collins", HOME), score=0.8)
     run.hold(3)
     run.hold(60, found=[HOME], score=0.3)
     assert run.events == []
 
 
 def test_a_face_below_min_face_keeps_a_track_but_begins_none(run):
-    assert not any(run.hold(10, ("collins", face_box(200, 170, 37))))
+    assert not any(run.hold(10, ("collins", face_box(200, 170, 35))))
     assert run.hold(2, ("collins", face_box(200, 170, 41)))[-1]
-    assert all(run.hold(60, ("collins", face_box(200, 170, 37))))
+    assert all(run.hold(60, ("collins", face_box(200, 170, 35))))
 
 
 def test_a_single_picture_has_its_faces(run):
@@ -78,7 +80,8 @@ def test_the_filter_carries_a_face_that_the_detector_misses(features):
         assert overlap(shown[1], box) > 0.75
 
 
-def test_a_track_on_the_background_ends(run):
+def test_a_track_on_the_background_ends():
+    run = Run(remember=2)
     run.hold(4, found=[face_box(400, 250)])
     shown = run.hold(100)
     assert [kind for _, kind, _ in run.events] == ["begin", "lost", "end"]
@@ -97,9 +100,10 @@ def test_a_face_hidden_for_two_seconds_has_no_box_and_then_its_identity(run, cov
         "static": lambda: noise.integers(0, 256, (HEIGHT, WIDTH), np.uint8),
         "blurred hand": lambda: cv2.GaussianBlur(backdrop("coffee") // 3, (0, 0), 30),
     }
-    assert not any(run.show(image=covers[cover]()) for _ in range(60))
+    shown = [run.show(image=covers[cover]()) for _ in range(60)]
+    assert not any(shown[1:])  # One dark frame may be a dropout.
     assert list(run.show(("collins", HOME.shifted(40, 10)))) == [1]
-    assert run.events == [(0, "begin", 1), (20, "lost", 1), (80, "recovered", 1)]
+    assert [kind for _, kind, id in run.events if id] == ["begin", "lost", "recovered"]
 
 
 def test_the_camera_may_move_while_its_lens_is_covered(run):
@@ -116,12 +120,15 @@ def test_a_hand_that_slides_over_the_lens_is_no_cut(run):
         image[:, left:right] = 20
         run.show(image=image)
     assert list(run.show(("collins", HOME))) == [1]
+    assert "cut" not in [kind for _, kind, _ in run.events]
 
 
 @pytest.mark.parametrize(
     ("fps", "frames", "identity"), [(10, 20, 1), (10, 30, 2), (120, 200, 1), (None, 90, 2)]
 )
-def test_durations_follow_the_frames_times(run, fps, frames, identity):
+def test_durations_follow_the_frames_times(fps, frames, identity):
+    run = Run(remember=2.5)
+
     def now():
         return fps and 1000 + run.frame / fps
 
@@ -149,6 +156,87 @@ def test_two_people_who_meet_keep_their_identities(run, speed, turn_back):
     assert list(shown) == [1, 2]
 
 
+def test_by_default_a_person_is_remembered_for_thirty_seconds(run):
+    for time in range(63):
+        shown = run.show(*[("collins", face_box(100 + 4 * time, 170))] * (time in (0, 30, 62)), time=time)
+    assert list(shown) == [2]
+    assert [event[:2] for event in run.events[2:5]] == [(30, "recovered"), (31, "lost"), (61, "end")]
+    assert run.reasons[-1] == ("end", "forgotten")
+
+
+@pytest.mark.parametrize("pause", [0, 30])
+def test_a_stranger_in_the_same_place_is_somebody_else_and_the_first_comes_back(run, pause):
+    run.hold(10, ("collins", HOME))
+    run.hold(pause)
+    shown = run.hold(10, ("hopper", HOME))
+    assert {id for boxes in shown for id in boxes} == {2}
+    assert list(run.hold(2, ("collins", HOME))[-1]) == [1]
+
+
+def test_a_short_gap_leaves_people_to_their_looks(run):
+    for n in range(5):
+        run.show(("collins", HOME), ("hopper", face_box(380, 200)), time=n / 30)
+    assert list(run.show(("hopper", HOME), time=10)) == [2]
+    assert run.reasons == [("lost", "gap")]
+
+
+def test_a_newcomer_can_turn_out_to_be_somebody_remembered(run):
+    run.hold(10, ("collins", HOME))
+    run.hold(30)
+    there = face_box(380, 200)
+    head = render(("collins", there))
+    masked = cv2.rectangle(head.copy(), (340, 150, 80, 58), 128, -1)
+    for share in [0] * 10 + [*np.linspace(0, 1, 30)] + [1] * 15:
+        shown = run.show(found=[there], image=cv2.addWeighted(head, share, masked, 1 - share, 0))
+    assert list(shown) == [1]
+    assert [event[1:] for event in run.events[2:]] == [("begin", 2), ("end", 2), ("recovered", 1)]
+    assert run.reasons[-1] == ("end", "recognised")
+
+
+def test_memory_stays_flat_however_many_people_pass(monkeypatch):
+    monkeypatch.setattr(Recognition, "max_absent", 5)
+    monkeypatch.setattr(Recognition, "neutral_likeness", 2)  # Nobody is ever recognised.
+    run, sizes = Run(remember=3600), []
+    for time in range(30):
+        run.show(("collins", HOME), time=time)
+        sizes.append(run.tracker.snapshot().nbytes)
+    assert run.events[-2][1:] == ("begin", 30)
+    assert sizes[-1] == sizes[10]
+
+
+@pytest.mark.parametrize("interval", [0.2, 1, 5])
+def test_a_slow_camera_gives_a_face_its_box_at_once(run, interval):
+    run.show(time=0)
+    run.show(time=interval)
+    assert run.show(("collins", HOME), score=0.55, time=2 * interval)
+
+
+@pytest.mark.parametrize("light", [0, 0.1])
+def test_a_camera_whose_every_second_frame_is_dark_fires_no_events(run, light):
+    run.show(("collins", HOME))
+    run.tracker.follow(render(("collins", HOME)), (30, 200, 60, 60))
+    noise = np.random.default_rng(0).normal(5, 3, (20, HEIGHT, WIDTH))
+    for n in range(20):
+        image = render(("collins", HOME.shifted(2 * n, 0)))
+        assert list(run.show(image=(image * light + noise[n]).clip(0).astype(np.uint8))) == [1, 2]
+        assert list(run.show(("collins", HOME.shifted(2 * n, 0)))) == [1, 2]
+    assert run.events == [(0, "begin", 1)]
+
+
+@pytest.mark.parametrize("overlay", ["side bars", "letterbox", "banner"])
+def test_a_cut_is_found_despite_what_stays_on_screen(run, overlay):
+    for name in ["launch-pad"] * 3 + ["coffee"] * 3:
+        image = backdrop(name).copy()
+        if overlay == "side bars":
+            image[:, :165] = image[:, -165:] = 0
+        elif overlay == "letterbox":
+            image[:70] = image[-70:] = 0
+        else:
+            image[-90:], image[10:70, -70:-10] = backdrop("hopper")[100:190], 255
+        run.show(image=image)
+    assert run.events == [(3, "cut", 0)]
+
+
 def test_a_stranger_elsewhere_does_not_inherit_an_identity(run):
     run.hold(10, ("collins", HOME))
     run.hold(10)
@@ -158,13 +246,13 @@ def test_a_stranger_elsewhere_does_not_inherit_an_identity(run):
 @pytest.mark.parametrize(
     "people", [[], [("hopper", HOME)]], ids=["to no face", "to a face in the same place"]
 )
-def test_a_scene_cut_ends_all_tracks(run, people):
+def test_a_cut_ends_a_drawn_target_and_leaves_people_to_their_looks(run, people):
     run.hold(10, ("collins", HOME), ("hopper", face_box(380, 200)))
     run.tracker.follow(render(), (30, 200, 60, 60))
     shown = run.hold(3, *people, behind=backdrop("coffee"))
-    assert not {1, 2, 3} & {id for boxes in shown for id in boxes}
-    assert [id for frame, kind, id in run.events if kind == "end" and frame <= 11] == [1, 2, 3]
-    assert list(shown[-1]) == [4] * len(people)
+    assert [list(boxes) for boxes in shown] == [[2] * len(people)] * 3
+    assert run.events[2] == (10, "cut", 0)
+    assert run.reasons == [("lost", "cut")] * (2 - len(people)) + [("end", "cut")]
 
 
 @pytest.mark.parametrize("noise", [0, 6, 12, 20])
@@ -173,8 +261,7 @@ def test_a_plain_wall_is_a_scene_like_any_other(run, noise):
     for n in range(40):
         run.show(("collins", HOME.shifted(3 * n, 0)), behind=random.normal(128, noise, (HEIGHT, WIDTH)))
     assert run.events == [(0, "begin", 1)]
-    if noise < 10:  # beyond that, no two frames correlate, and a cut looks like any other frame
-        assert list(run.hold(3, ("hopper", HOME.shifted(120, 0)), behind=backdrop("coffee"))[-1]) == [2]
+    assert list(run.hold(3, ("hopper", HOME.shifted(120, 0)), behind=backdrop("coffee"))[-1]) == [2]
 
 
 def test_a_change_of_light_or_a_jolt_is_no_cut(run):
@@ -209,6 +296,7 @@ def test_a_face_that_leaves_the_frame_loses_its_box(run):
         shown = run.show(("collins", box), found=[box.clipped(WIDTH, HEIGHT)] if box.centre[0] > 10 else [])
         assert all(seen.x >= 0 and overlap(seen, box.clipped(WIDTH, HEIGHT)) > 0.6 for seen in shown.values())
     assert [kind for _, kind, _ in run.events] == ["begin", "lost"]
+    assert run.reasons == [("lost", "out of frame")]
 
 
 def test_a_face_that_steps_out_of_the_region_keeps_its_size_and_identity():
@@ -228,7 +316,8 @@ def test_a_change_of_resolution_keeps_identities(run):
     assert overlap(shown[1], large) > 0.9
 
 
-def test_hundreds_of_frames_without_a_face_leave_nothing_behind(run):
+def test_hundreds_of_frames_without_a_face_leave_nothing_behind():
+    run = Run(remember=10)
     run.hold(5, ("collins", HOME))
     assert not any(run.hold(500, image=backdrop()))
     assert run.tracker.snapshot().nbytes < 10_000
@@ -256,7 +345,7 @@ def test_finish_ends_every_track_where_it_was_last_reported(run):
     run.hold(3, ("collins", HOME))
     run.tracker.follow(render(("collins", HOME)), (330.1, 200.3, 70, 90))
     shown = run.hold(3, ("collins", HOME), ("hopper", face_box(80, 80)))[-1]
-    run.show(image=np.zeros((HEIGHT, WIDTH), np.uint8))
+    run.show(image=np.full((HEIGHT, WIDTH), 128, np.uint8))
     assert [(e.kind, e.id, e.box) for e in run.tracker.finish()] == [("end", *item) for item in shown.items()]
     assert len(shown) == 3
     assert run.tracker.finish() == []
@@ -286,9 +375,9 @@ def test_times_that_stall_or_jitter_do_no_harm(run):
         assert overlap(run.show(("collins", HOME), time=time)[1], HOME) > 0.9
 
 
-@pytest.mark.parametrize("gap", [2.6, 600, -3, -600])
+@pytest.mark.parametrize("gap", [31, 600, -3, -600])
 @pytest.mark.parametrize("untimed", [0, 1])
-def test_no_track_survives_a_gap_in_time(run, gap, untimed):
+def test_no_track_survives_a_long_gap_or_a_jump_back(run, gap, untimed):
     for n in range(5):
         run.show(("collins", HOME), time=1000 + n / 30)
     run.hold(untimed, ("collins", HOME))
@@ -348,6 +437,9 @@ def test_events_tell_exactly_which_tracks_have_a_box(steps):
         people = [[], [("collins", HOME)], [("collins", HOME), ("hopper", face_box(300, 170))], []][who]
         shown = run.show(*people, score=score, time=time, behind=backdrop("coffee") if who == 3 else None)
         for event in run.tracker.events:
+            assert (event.reason is not None) == (event.kind in ("lost", "end"))
+            if event.kind == "cut":
+                continue
             assert state.get(event.id) in before.get(event.kind, ("begin", "lost", "recovered"))
             state[event.id] = event.kind
         assert set(shown) == {id for id, kind in state.items() if kind in ("begin", "recovered")}

@@ -7,9 +7,12 @@ import pytest
 
 from corrfd import Settings, Tracker, open_source
 from corrfd.boxes import iou
-from corrfd.evaluation.identities import identity_score, track_faces
+from corrfd.evaluation.identities import identity_score, people_score, track_faces
+from corrfd.evaluation.returns import return_rates
 from corrfd.evaluation.single_target import evaluate_otb, otb_sequences
-from corrfd.labels import read_mot, read_otb
+from corrfd.labels import read_coco, read_mot, read_otb
+from corrfd.tracking.faces.cuts import CutDetector
+from corrfd.tracking.filter.sampling import FrameSampler
 from guarded import assert_holds
 from public_idf1 import public_idf1
 
@@ -28,6 +31,39 @@ def test_idf1_at_the_door(data):
     idf1 = identity_score(truth, tracks).idf1
     assert idf1 == pytest.approx(public_idf1(truth, tracks))
     assert_holds("tracking", "door_idf1", idf1)
+
+
+@pytest.mark.parametrize(
+    ("name", "every", "figure", "measure"),
+    [
+        ("door", 1, "door", "idf1"),
+        ("street", 1, "street", "idf1"),
+        ("door", 6, "door_at_5", "idf1"),
+        ("door", 15, "door_at_2", "recall"),
+        ("door", 30, "door_at_1", "recall"),
+    ],
+)
+def test_people_keep_their_identities(data, name, every, figure, measure):
+    tracks, _ = track_faces(data / "video" / name / "video.mp4", Settings(), every=every)
+    score = people_score(read_mot(data / "video" / name / "gt.txt"), tracks, every=every)
+    assert_holds("identities", f"{figure}_{measure}", getattr(score, measure))
+    assert score.mixed <= 1
+
+
+def test_a_stranger_is_new_and_a_person_who_returns_is_not(data):
+    rates = return_rates(read_coco(data / "test/pose"), read_coco(data / "test/studio"))
+    for figure, outcomes in zip(("stranger_inherits", "person_keeps"), rates.values(), strict=True):
+        assert_holds("identities", figure, np.concatenate(list(outcomes.values())).mean())
+
+
+def test_the_jolts_of_a_crowd_are_no_cuts_and_the_cuts_of_a_show_are(data):
+    def cuts(path):
+        detector = CutDetector()
+        with open_source(data / "video" / path) as source:
+            return [frame.index for frame in source if detector.is_cut(FrameSampler(frame.image))]
+
+    assert cuts("tracking/Soccer/video.mp4") == []
+    assert cuts("clips/stage-cuts-dark.mp4") == [20, 82, 211]
 
 
 def test_a_tracker_whose_person_has_left_stays_lost(data):
@@ -60,7 +96,7 @@ def test_four_people_at_a_table_each_have_a_box(data):
     for left, right in (220, 460), (460, 720), (720, 1000), (1000, 1280):
         seated = (left < x) & (x < right) & (y > 190) & (y < 380) & (tracks.boxes[:, 3] > 55)
         assert_holds("tracking", "four_people_share", len(set(tracks.frames[seated])) / frames)
-    assert len(set(tracks.ids)) <= 5
+    assert len(set(tracks.ids)) <= 6  # Two are on posters.
 
 
 def test_one_track_follows_david_without_a_box(data):

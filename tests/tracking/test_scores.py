@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from corrfd import Settings
 from corrfd.errors import InputError
-from corrfd.evaluation.identities import evaluate_mot, identity_score
+from corrfd.evaluation.identities import PeopleScore, evaluate_mot, identity_score, people_score
 from corrfd.evaluation.single_target import evaluate_otb, otb_sequences, success_auc
 from corrfd.labels import MotLabels
 from public_idf1 import public_idf1
@@ -80,3 +80,11 @@ def test_labels_that_do_not_fit_the_footage_are_refused(sequence):
         evaluate_otb(sequence, Settings())
     with pytest.raises(InputError, match="7 frames"):
         evaluate_mot(sequence, Settings())
+
+
+def test_people_are_scored_on_large_labelled_faces_alone():
+    here, there, small = (0, 0, 40, 50), (100, 0, 40, 50), (200, 0, 20, 30)
+    truth = [(n, 1 + n // 2, *here) for n in range(4)] + [(0, 3, *there), (0, 4, *small)]
+    tracks = [(n, 7, *here) for n in range(4)] + [(0, 8, *small), (1, 9, *there)]
+    assert people_score(labels(truth), labels(tracks)) == PeopleScore(2 * 2 / (5 + 4), 4 / 5, mixed=1)
+    assert people_score(labels(truth), labels(tracks[::2][:2]), every=2) == PeopleScore(2 / 5, 2 / 3, mixed=0)

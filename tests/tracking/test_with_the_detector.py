@@ -1,11 +1,11 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 
 from corrfd import Detector, FaceTracker, open_source
 from corrfd.errors import InputError
-from corrfd.images import to_grey
 from corrfd.tracking.results import Snapshot
 from stage import face_box, overlap, render
 
@@ -36,11 +36,11 @@ def test_each_portrait_of_the_demo_keeps_one_identity():
     assert len(tracker.finish()) == 2
 
 
-def test_runs_repeat_whether_traced_grey_or_looked_at(frames):
+def test_runs_repeat_whether_traced_or_looked_at(frames):
     plain = play(FaceTracker(), frames)
     assert {event.kind for _, events in plain for event in events} == {"begin", "lost", "recovered"}
     traced = FaceTracker()
-    assert play(traced, frames, lambda image: (traced.views(), to_grey(image))[1], trace=True) == plain
+    assert play(traced, frames, lambda image: (traced.views(), image)[1], trace=True) == plain
     assert traced.search.trace.levels
     assert list(traced.views()) == [track.id for track in traced.tracks]
     assert list(traced.seconds)[-1] == "trackers"
@@ -67,6 +67,17 @@ def test_a_still_face_has_a_still_box():
     tracker = FaceTracker()
     boxes = np.array([tracker.update(render(("collins", HOME), seed=n))[0].box for n in range(60)])
     assert boxes[10:].std(axis=0).max() < 0.01 * boxes[:, 2].mean()
+
+
+@pytest.mark.parametrize(("degrees", "shrinkage"), [(360, 1), (0, 0.22)], ids=["rolling over", "shrinking"])
+def test_a_track_follows_a_face_that_the_detector_cannot_find(degrees, shrinkage):
+    tracker, image = FaceTracker(), render(("collins", HOME))
+    for share in [*np.linspace(0, 1, 90), *[1] * 60]:
+        scale = shrinkage**share
+        matrix = cv2.getRotationMatrix2D(HOME.centre, degrees * share, scale)
+        (track,) = tracker.update(cv2.warpAffine(image, matrix, image.shape[::-1], borderValue=128))
+        assert track.id == 1
+        assert overlap(track.box, face_box(*HOME.centre, HOME.h * scale)) > 0.4
 
 
 def test_a_region_limits_the_search():

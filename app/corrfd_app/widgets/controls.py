@@ -23,6 +23,7 @@ _FROM_FILE = "From a file…"
 _FRACTIONS = [n / 100 for n in range(101)]
 _SIZES = [SMALLEST_FACE, 12, 14, 16, 18, 20, 24, 28, 32, 36, 40, 48, 56, 64, 80, 100, 120, 160, 200, 280, 400]
 _RATES = [0, 0.002, 0.005, 0.01, 0.015, 0.02, 0.025, 0.03, 0.05, 0.075, 0.1, 0.125, 0.2, 0.3, 0.5, 0.75, 1]
+_MEMORIES = [0, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600]
 
 
 class ControlsPanel(Panel):
@@ -42,6 +43,7 @@ class ControlsPanel(Panel):
         self.min_face = ValueSlider(_SIZES, "{:g} px".format)
         self.learning_rate = ValueSlider(_RATES, "{:g}".format)
         self.drawn_rate = label(role="hint")
+        self.remember = ValueSlider(_MEMORIES, "{:g} s".format)
         self.opacity = ValueSlider(_FRACTIONS, "{:.0%}".format)
         self.verify = QCheckBox("Verifier")
         self.any_roll = QCheckBox("Any roll")
@@ -59,6 +61,7 @@ class ControlsPanel(Panel):
         self._add("Features", self.features, "The detector's channels, or Bolme's plain grey MOSSE")
         self._add("Learning rate", self.learning_rate, "The weight of the newest frame in a tracker's filter")
         self._grid.addWidget(self.drawn_rate, self._grid.rowCount(), 0, 1, 2, Align.AlignRight)
+        self._add("Remember", self.remember, "How long a person who is out of sight keeps their identity")
         self._add_heading("Surface")
         self._add("Filter", self.filter, "Whose response is laid over the video")
         self._add("Scale", self.scale, "For which size of face")
@@ -75,6 +78,7 @@ class ControlsPanel(Panel):
         models.changed.connect(self.refresh)
         self.features.chosen.connect(lambda value: session.configure(features=value, learning_rate=None))
         self.learning_rate.chosen.connect(lambda value: session.configure(learning_rate=value))
+        self.remember.chosen.connect(lambda value: session.configure(remember=value))
         self.filter.chosen.connect(lambda value: display.select(filter=value))
         self.scale.chosen.connect(lambda value: display.select(level=value))
         self.colours.chosen.connect(lambda value: display.set_options(colour_map=value))
@@ -109,6 +113,7 @@ class ControlsPanel(Panel):
         self.verify.setChecked(settings.verify)
         self.features.show_value([("Channels", "channels"), ("Plain grey", "grey")], settings.features)
         self._show_learning_rate(settings)
+        self.remember.show_value(settings.remember)
         self.filter.show_value([("Best", None), *filters], selection.filter)
         self.scale.show_value([("Best", None), *scales], selection.level)
         self.colours.show_value([(name.capitalize(), name) for name in COLOUR_MAPS], options.colour_map)

@@ -1,97 +1,94 @@
-"""Tells a cut to another scene from motion, a change of light and a covered lens.
+"""Tells a cut to another scene from motion, a jolt, a change of light and a covered lens.
 
-Frames are compared by their sketches. A sketch is a thumbnail of a frame's fine detail, with unit norm.
+Thumbnails of successive frames are compared only where they differ, so bars, banners and logos have no say.
 """
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from corrfd.correlation.fftw import transform
-from corrfd.kernels.jit import short_kernel
 from corrfd.tracking.filter.sampling import FrameSampler
 from corrfd.tracking.packing import packable
 from corrfd.tracking.parameters import Cuts
 
-_SIDE = 32  # of a sketch, in blocks
-_BLOCK = 3  # the side of a block of pixels, which are averaged against noise
+_SIDE = 64
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @packable
 @dataclass
 class CutDetector:
-    """Watches successive frames for a cut."""
+    """Watches successive frames for a cut, and for a dropout of the light."""
 
     previous: np.ndarray | None = None
-    """The sketch of the last frame. A blank frame has none."""
-    with_faces: np.ndarray | None = None
-    """The sketch of the last frame in which the detector was sure of a face."""
-    steadiness: float = 0.0
-    """The correlation of the last two frames, or 0 until there are two."""
-    changed: bool = False
-    """True if the picture has changed abruptly since `with_faces`."""
-    covered: bool = False
-    """True if the picture has been blank since `with_faces`."""
+    """The thumbnail of the last frame that was no dropout."""
+    changes: tuple[float, ...] = ()
+    """The mean differences of the last two steps. One would not do, because some videos repeat frames."""
+    brightness: float = 0.0
+    """The mean grey level of the last frame."""
+    is_dropout: bool = False
+    """True if the last frame was suddenly dark, as every second frame of some cameras is."""
 
-    def is_cut(self, frame: FrameSampler, *, faces: bool) -> bool:
-        """Take in the next frame, and whether the detector is sure of a face in it.
-
-        A cut to a scene without a face is reported one frame late, once the picture proves not to be noise.
-        """
-        least_detail = Cuts.blank_with_faces if faces else Cuts.blank  # a face on a plain wall is no cover
-        sketch = _sketch(frame.thumbnail(_BLOCK * _SIDE), Cuts.clip, least_detail)
-        previous, self.previous = self.previous, sketch
-        if sketch is None:
-            self.covered = self.with_faces is not None
+    def is_cut(self, frame: FrameSampler) -> bool:
+        """Take in the next frame, and return True if it shows another scene."""
+        thumbnail = cv2.resize(frame.thumbnail(2 * _SIDE), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+        brightness, previous = cv2.mean(thumbnail)[0], self.previous
+        self.is_dropout, self.brightness = brightness < Cuts.dropout * self.brightness, brightness
+        if previous is None:
+            self.previous = thumbnail
             return False
-        steadiness = self.steadiness if previous is None else _correlation(sketch, previous)
-        calm = min(max((self.steadiness - Cuts.shaken) / (Cuts.steady - Cuts.shaken), 0), 1)
-        least = Cuts.same_shaken_scene + calm * (Cuts.same_scene - Cuts.same_shaken_scene)
-        # The correlation also has to halve, because frames that are mostly noise never correlate.
-        self.changed |= steadiness < min(least, self.steadiness / 2)
-        self.steadiness = steadiness
-        # The camera may have moved while it was covered. That is no cut: the filters then say who is who.
-        settled = self.changed and not self.covered and (faces or steadiness > Cuts.same_scene)
-        cut = settled and (self.with_faces is None or _correlation(sketch, self.with_faces) < Cuts.same_scene)
-        if faces or cut:
-            self.with_faces = sketch if faces else None
-        if faces or settled:
-            self.changed = self.covered = False
+        difference = cv2.absdiff(thumbnail, previous)
+        change = cv2.mean(difference)[0]
+        cut = False
+        if change > Cuts.min_change and (changed := _changed_area(previous, difference)) is not None:
+            is_sudden = change > Cuts.suddenness * max(self.changes, default=255)
+            if is_sudden or _histogram_overlap(previous[changed], thumbnail[changed]) < Cuts.same_tones:
+                cut = _are_unrelated(
+                    previous, thumbnail, changed, Cuts.blank_dropout if self.is_dropout else Cuts.blank
+                )
+        self.is_dropout &= not cut
+        if not self.is_dropout:
+            self.previous, self.changes = thumbnail, (*self.changes[-1:], change)
         return cut
 
 
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Return the correlation of two sketches at their best shift, or unshifted if that is already high."""
-    unshifted = float(np.vdot(first, second))
-    if unshifted > Cuts.shaken:
-        return unshifted
+def _changed_area(previous: np.ndarray, difference: np.ndarray) -> np.ndarray | None:
+    """Return a mask of what has changed, or None if more of the picture has stayed. Bars do not count."""
+    still = cv2.morphologyEx((difference <= Cuts.noise).view(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS).view(
+        bool
+    )
+    levels = previous[still]
+    bars = np.convolve(np.bincount(levels, minlength=256), np.ones(2 * Cuts.noise - 1)).max()
+    return ~still if still.size - len(levels) > max(len(levels) - bars, Cuts.min_area * still.size) else None
+
+
+def _histogram_overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the Bhattacharyya coefficient of two equally long lists of grey levels."""
+    counts = np.bincount(first >> 4, minlength=16) * np.bincount(second >> 4, minlength=16)
+    return float(np.sqrt(counts).sum()) / len(first)
+
+
+def _are_unrelated(first: np.ndarray, second: np.ndarray, changed: np.ndarray, blank: float) -> bool:
+    """Return True if both thumbnails have detail where they differ, and it correlates at no shift."""
+    mask = cv2.erode(changed.view(np.uint8), _NEIGHBOURS).astype(np.float32)
+    area = float(mask.sum())
     fft = transform((2, _SIDE, _SIDE))
-    fft.space[0], fft.space[1] = first, second
+    for n, thumbnail in enumerate((first, second)):
+        fine, coarse = (_masked_blur(thumbnail, mask, sigma) for sigma in (0.5, 1.5))
+        detail = (fine - coarse) * mask
+        if np.vdot(detail, detail) <= blank**2 * area:
+            return False
+        # Contrast is limited, so that one strong edge cannot outweigh a scene.
+        contrast = (detail / (Cuts.full_contrast * (coarse + 16))).clip(-1, 1)
+        fft.space[n] = contrast / np.linalg.norm(contrast)
     fft.forward()
     fft.spectrum[0] *= fft.spectrum[1].conj()
     fft.inverse()
-    return float(fft.space[0].max()) / _SIDE**2
+    # A smaller area correlates better by chance, by the square root of its size.
+    return float(fft.space[0].max()) / _SIDE**2 * (area / _SIDE**2) ** 0.5 < Cuts.same_scene
 
 
-@short_kernel
-def _sketch(pixels: np.ndarray, clip: float, least: float) -> np.ndarray | None:
-    """Return how much brighter each block is than its four neighbours, or None if that is below `least`."""
-    thumbnail = np.empty((_SIDE, _SIDE), np.float32)
-    for y in range(_SIDE):
-        for x in range(_SIDE):
-            total = 0
-            for n in range(_BLOCK**2):
-                total += pixels[_BLOCK * y + n // _BLOCK, _BLOCK * x + n % _BLOCK]
-            thumbnail[y, x] = total * (1 / _BLOCK**2)
-    sketch = np.zeros(thumbnail.shape, np.float32)
-    squares = 0.0
-    for y in range(1, _SIDE - 1):
-        for x in range(1, _SIDE - 1):
-            around = thumbnail[y - 1, x] + thumbnail[y + 1, x] + thumbnail[y, x - 1] + thumbnail[y, x + 1]
-            detail = min(max((thumbnail[y, x] - around / 4) / clip, -1.0), 1.0)
-            sketch[y, x] = detail
-            squares += detail * detail
-    if squares < (least * _SIDE) ** 2:
-        return None
-    sketch *= np.float32(1 / np.sqrt(squares))
-    return sketch
+def _masked_blur(image: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image * mask, (0, 0), sigma) / (cv2.GaussianBlur(mask, (0, 0), sigma) + 1e-6)

@@ -32,3 +32,9 @@ def steadied(old: Box, new: Box) -> Box:
     go, grow = moved / (1 + moved), grown / (1 + grown)
     w, h = old.w + grow * (new.w - old.w), old.h + grow * (new.h - old.h)
     return Box.around(x + go * (to_x - x), y + go * (to_y - y), w, h)
+
+
+def blended_eyes(old: tuple[float, ...], new: tuple[float, ...], gain: float) -> tuple[float, ...]:
+    """Move the x, y, x, y of two eyes toward new ones. They change places as a face rolls through 90°."""
+    old = min(old, old[2:] + old[:2], key=lambda eyes: math.dist(eyes, new))
+    return tuple(before + gain * (after - before) for before, after in zip(old, new, strict=True))

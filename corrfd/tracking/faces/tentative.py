@@ -1,6 +1,6 @@
 """Detections that are not yet tracks. A weak one that persists is a face, and a single flash is not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from corrfd.boxes import Box, iou
 from corrfd.detection.results import Face
@@ -19,11 +19,18 @@ class TentativeTrack:
 
     box: Box
     evidence: float
+    since: float
+    """The time of the run's first detection."""
 
     @property
     def confirmed(self) -> bool:
         """True if the evidence is enough to begin a track."""
         return self.evidence >= Confirmation.evidence
+
+
+def sure_score(threshold: float) -> float:
+    """Return the score from which one detection is enough."""
+    return threshold + Confirmation.sure_score * (1 - threshold)
 
 
 def detection_evidence(score: float, threshold: float) -> float:
@@ -34,16 +41,18 @@ def detection_evidence(score: float, threshold: float) -> float:
 
 
 def accumulate(
-    earlier: list[TentativeTrack], faces: list[Face], threshold: float
+    earlier: list[TentativeTrack], faces: list[Face], threshold: float, now: float
 ) -> tuple[list[TentativeTrack], list[TentativeTrack]]:
     """Return a tentative track for each of `faces`, and the earlier ones that were missed but live on."""
     evidence = [detection_evidence(face.score, threshold) for face in faces]
+    since = [now] * len(faces)
     missed = dict(enumerate(earlier))
     if earlier and faces:
         costs = 1 - iou([old.box for old in earlier], [face.box for face in faces])
         for old, new in assign(costs, 1 - Confirmation.min_iou):
+            since[new] = missed[old].since
             evidence[new] += Confirmation.decay * missed.pop(old).evidence
-    seen = [TentativeTrack(face.box, total) for face, total in zip(faces, evidence, strict=True)]
+    seen = [TentativeTrack(face.box, evidence[n], since[n]) for n, face in enumerate(faces)]
     return seen, [
-        TentativeTrack(old.box, old.evidence + MISS) for old in missed.values() if old.evidence > -MISS
+        replace(old, evidence=old.evidence + MISS) for old in missed.values() if old.evidence > -MISS
     ]

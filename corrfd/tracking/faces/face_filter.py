@@ -1,4 +1,4 @@
-"""What a tracked face looks like, and every judgement of whether a part of a frame looks like it."""
+"""The correlation filter of a tracked face. It says where the face is, and not whose it is."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,12 @@ from corrfd.tracking.filter.inner_peak import inner_peak
 from corrfd.tracking.filter.mosse import Match, Mosse
 from corrfd.tracking.filter.sampling import FrameSampler
 from corrfd.tracking.packing import packable
-from corrfd.tracking.parameters import Coasting, Reidentification, Timing
+from corrfd.tracking.parameters import Coasting
 
 
 @packable
 @dataclass(slots=True, eq=False)
-class FaceAppearance:
+class FaceFilter:
     """A face's filter. Its methods take and return boxes that are centred as the detector would."""
 
     mosse: Mosse
@@ -30,27 +30,17 @@ class FaceAppearance:
             match.x + self.offset[0] * like.w, match.y + self.offset[1] * like.h, like.w, like.h
         )
 
-    def similarity(self, match: Match, box: Box) -> float:
+    def response(self, match: Match, box: Box) -> float:
         """Return the relative response of a match's surface at a box, from 0 to 1."""
         return min(self.mosse.relative_response(match, self._as_filter_sees(box).centre), 1)
 
-    def identity_evidence(self, match: Match) -> float:
-        """Return the logarithm of the odds, by looks alone, that a match is this face."""
-        # The background is the same for a stranger, so the inside of the face counts for more.
-        peak = (match.peak + inner_peak(self.mosse, match)) / 2
-        return Reidentification.peak_weight * (peak - Reidentification.neutral_peak)
-
-    def is_recognisable(self, match: Match) -> bool:
+    def is_reliable(self, match: Match) -> bool:
         """Return True if a match is good enough to follow without a detection."""
         weakest = min(match.peak, inner_peak(self.mosse, match)) / self.mosse.mean_peak
         return (
             weakest > Coasting.min_peak
             and match.psr > Coasting.min_psr * self.mosse.design.parameters.min_psr
         )
-
-    def is_unchanged(self, match: Match) -> bool:
-        """Return True if a match is so close that it is this face however much time has passed."""
-        return min(match.peak, inner_peak(self.mosse, match)) > Timing.unchanged_peak
 
     def refine(self, match: Match, box: Box, correction: Point, learning_rate: float) -> None:
         """Learn from a match whose peak a detection has moved by `correction` sizes, to `box`."""
