@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from corrfd.analysis.log import FRAME, TRACK, TrackLog
-from corrfd.evaluation.identities import IDENTITY_OVERLAP, read_identities
 from corrfd.mending.document import Document
 from corrfd.mending.saved import SUFFIX, load_analysis
 from corrfd.mending.track_set import TrackSet, Trajectory
@@ -30,6 +29,8 @@ def read_tracks(path: str | os.PathLike[str]) -> TrackSet:
 
     The boxes that a MOTChallenge file marks to be ignored are left out.
     """
+    from corrfd.evaluation.identities import read_identities  # The window must start without Numba.
+
     if os.fspath(path).lower().endswith(SUFFIX):
         saved = load_analysis(path)
         return Document(saved.log, saved.edits).tracks
@@ -70,6 +71,8 @@ def _changes(
     track: Trajectory, others: TrackSet
 ) -> Iterator[tuple[int, int, Trajectory | None, Trajectory | None]]:
     """Each stretch in which a track has no partner, or a new one: its start, its length and both partners."""
+    from corrfd.evaluation.identities import IDENTITY_OVERLAP
+
     partners, best = np.full(len(track.rows), _NO_PARTNER), np.full(len(track.rows), IDENTITY_OVERLAP)
     for other in others.during(track.first, track.last):
         positions, overlaps = track.overlaps(other)
