@@ -11,7 +11,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel
 
 from corrfd import Detector
-from corrfd.boxes import Box
+from corrfd.boxes import Box, iou
 from corrfd.detection.model import SHIPPED, save_model
 from corrfd.detection.results import Level, Trace
 from corrfd.papers.objects import MarkedPicture, train_object
@@ -99,9 +99,11 @@ def test_the_learning_rate_that_is_shown_is_the_one_that_faces_use(paused, featu
 
 
 def test_without_the_verifier_the_raw_peaks_show(paused):
-    verified = len(paused.result.faces)
+    verified = [face.box for face in paused.result.faces]
     paused.press("V")
-    assert len(paused.settle().faces) > verified
+    result = paused.settle()
+    assert not any(peak.scores for peak in result.trace.peaks)
+    assert (iou(verified, [face.box for face in result.faces]).max(axis=1) > 0.3).all()
     assert any("Verifier off" in badge.text for badge in paused.window.video.badges())
 
 

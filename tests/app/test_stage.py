@@ -159,3 +159,14 @@ def test_a_tracker_that_strays_is_put_back_and_one_alone_is_not():
         followed, states = tracker.step(result, Orders()), alone.step(result, 0)
     assert iou(followed.state.box, elsewhere) > 0.8
     assert iou(states[1].box, CUP) > 0.8
+
+
+def test_a_covered_target_is_not_given_up_for_a_bystander():
+    tracker, covered = StageTracker(), images()[0].copy()
+    covered[150:, 340:] = 90
+    for number in range(10):
+        result = cup_frame(0, covered, None) if number > 1 else cup_frame(0)
+        tracks = [*result.tracks, Track(2, Box(150, 80, 50, 50), 9, 1, None)]
+        result = replace(result, frame=replace(result.frame, time=number / 2), tracks=tracks)
+        followed = tracker.step(result, Orders())
+    assert (followed.id, followed.state.lost) == (1, True)

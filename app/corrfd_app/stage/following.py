@@ -61,6 +61,7 @@ class StageTracker:
         self._tracker: Tracker | None = None
         self._frame: Frame | None = None
         self._orders, self._rate, self._last_on_track = Orders(), 0.0, 0.0
+        self._bystanders: set[int] = set()  # Tracks that were seen beside the target, and so are not it.
         self._readings: deque[Reading] = deque()
 
     def step(self, result: FrameResult, orders: Orders) -> Followed | None:
@@ -93,11 +94,16 @@ class StageTracker:
     def _track_to_start_on(self, tracks: list[Track], now: float) -> Track | None:
         """The track to learn from, if there is no tracker or it has strayed for long while not frozen."""
         own = next((track for track in tracks if track.id == self.id), None)
-        track = own or max(tracks, key=lambda track: track.box.h, default=None)
+        if self._tracker is None:
+            self._bystanders = set()
+        newcomers = [track for track in tracks if track.id not in self._bystanders]
+        track = own or max(newcomers, key=lambda track: track.box.h, default=None)
         if self._tracker is None:
             return track
         state = self._tracker.state
         on_track = not state.lost and (own is None or iou(own.box, state.box).item() > 0.3)
+        if on_track and own:
+            self._bystanders = {track.id for track in tracks}
         if on_track or track is None or self._orders.frozen:
             self._last_on_track = now
         return track if now - self._last_on_track > _ASTRAY_SECONDS else None

@@ -20,7 +20,7 @@ from corrfd_app.models.point_report import is_face
 
 MAX_PEAKS, MAX_VERDICTS = 60, 6
 _MAX_OCTAVES = 4
-_UNSCORED: dict[str | None, str] = {EXPLAINED: "part", REMEMBERED: "known"}
+_UNSCORED: dict[str | None, str] = {EXPLAINED: "part", REMEMBERED: "again"}
 _SMALL_SIDE, _CROP_SIDE = 320, 96
 
 

@@ -106,7 +106,10 @@ class StageScreen(QWidget):
         """What the main window says now, which the stage may be covering."""
         if self._notice_timer.isActive():
             return self._notice
-        return self._session.pending_request.waiting_text if self._session.pending_request else ""
+        if request := self._session.pending_request:
+            return request.waiting_text
+        result = self._session.result
+        return "Not analysed yet: this frame has no tracks." if result and result.tracks is None else ""
 
     def _paint_header(self, painter: QPainter, page: QRectF) -> None:
         show, line, status = self._show, painter.fontMetrics().height(), self._status()

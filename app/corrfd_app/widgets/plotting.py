@@ -102,7 +102,8 @@ def paint_curve(painter: QPainter, area: QRectF, curve: Curve) -> None:
     for name, height in curve.lines.items():
         painter.setPen(QPen(WARNING, max(line / 14, 1), DASHED))
         painter.drawLine(at(left, height), at(right, height))
-        draw_label(painter, at(left, height) + QPointF(0.3 * line, -0.35 * line), name, (0, 1))
+        above = max(height, 2 * curve.band[1] - height) if curve.band else height
+        draw_label(painter, at(left, above) + QPointF(0.3 * line, -0.35 * line), name, (0, 1))
     painter.restore()
 
 

@@ -128,6 +128,8 @@ class ChartPainter:
     def paint_hint(self) -> None:
         """Say what the empty space under the lanes is for."""
         hint = "Select a track to see its events and its PSR"
+        if self._chart.curves.height() < self._painter.fontMetrics().height():
+            return
         draw_text(self._painter, self._chart.curves, Align.AlignCenter, hint, self._palette.placeholderText())
 
     def _paint_bars(self, selected: tuple[int | None, ...]) -> None:
