@@ -170,6 +170,7 @@ def test_a_stranger_in_the_same_place_is_somebody_else_and_the_first_comes_back(
     run.hold(pause)
     shown = run.hold(10, ("hopper", HOME))
     assert {id for boxes in shown for id in boxes} == {2}
+    assert run.reasons == [("lost", "not detected" if pause else "another person")]
     assert list(run.hold(2, ("collins", HOME))[-1]) == [1]
 
 

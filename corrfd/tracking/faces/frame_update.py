@@ -212,8 +212,8 @@ class FrameUpdate:
         face, threshold = sighting.face, self.settings.threshold
         if not self._is_large_enough(face):
             return False
-        if self.clock.is_slow:
-            return face.score >= threshold or sighting.run.confirmed
+        if self.clock.is_slow or self.interruption:
+            return True
         if best_evidence > -Recognition.doubt and self._now - sighting.run.since < Recognition.patience:
             return False
         return sighting.run.confirmed or face.score >= sure_score(threshold)
@@ -271,7 +271,7 @@ class FrameUpdate:
                 self._events += self.faces.lose(track, "not detected")
             return
         box = person.motion.box if self.is_dropout else track.matched_box()
-        reason = self.interruption or self._obstacle(box) or ("another person" if displaced else None)
+        reason = self.interruption or self._obstacle(box, displaced)
         if self.is_dropout and not self.interruption:
             track.move(track.predicted(now), now, 0.0)
         elif reason or not track.can_coast(now):
@@ -282,10 +282,12 @@ class FrameUpdate:
         track.doubt()
         self._events += person.life.enter("coasting")
 
-    def _obstacle(self, box: Box) -> EventReason | None:
+    def _obstacle(self, box: Box, displaced: bool) -> EventReason | None:
         """Return why no face can be followed in a box, if there is a reason."""
         (x, y), area = box.centre, self._area
         if not (0 <= x - area.x <= area.w and 0 <= y - area.y <= area.h):
             return "out of frame"
+        if displaced:
+            return "another person"
         others = [t.person.motion.box for t in self.faces.tracks if t.person.last_seen == self._now]
         return "behind another face" if others and iou(box, others).max() > Coasting.max_iou else None
