@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from corrfd.tracking.life_cycle import LifeCycle
 from corrfd.tracking.motion import FrameSize
 from corrfd.tracking.packing import pack, packable, unpack
 from corrfd.tracking.parameters import Confirmation, learning_rate_for
-from corrfd.tracking.results import Event, EventReason, Reason, Snapshot, Track, View
+from corrfd.tracking.results import Event, EventReason, Snapshot, Track, View
 from corrfd.tracking.target.follower import TargetFollower
 
 
@@ -237,10 +237,12 @@ class FaceTracker:
             The patch, the filter and the surface of each track whose filter ran, by identity.
         """
         views = {life.id: view for life, follower in self._video.drawn if (view := follower.view())}
+        reasons = {event.id: event.reason for event in self.events}
         for face in self._located:
             life = face.person.life
-            reason: Reason | None = None if life.state == "tracked" else "not detected"
-            views[life.id] = face.filter.mosse.view(face.match, lost=not life.visible, reason=reason)
+            reason = "not detected" if life.state == "coasting" else reasons.get(life.id)
+            view = face.filter.mosse.view(face.match, lost=not life.visible, reason=None)
+            views[life.id] = replace(view, reason=reason)
         return dict(sorted(views.items()))
 
     def snapshot(self) -> Snapshot:

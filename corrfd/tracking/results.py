@@ -150,7 +150,7 @@ class View:
     lost : bool
         True if the target was not found in this frame.
     reason : str or None
-        Why it is lost or in doubt, as in `TargetState`. For a face, this is "not detected".
+        Why it is lost or in doubt, as in `TargetState`. For a face, it is as in `Event`.
     peak : (int, int)
         The row and column of the sample of `surface` at which `psr` was taken.
     psr_window : int
@@ -165,7 +165,7 @@ class View:
     extent: Box
     psr: float
     lost: bool
-    reason: Reason | None = None
+    reason: EventReason | None = None
     peak: tuple[int, int] = (0, 0)
     psr_window: int = 1
     min_psr: float = 0.0

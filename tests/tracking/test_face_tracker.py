@@ -179,6 +179,7 @@ def test_a_short_gap_leaves_people_to_their_looks(run):
         run.show(("collins", HOME), ("hopper", face_box(380, 200)), time=n / 30)
     assert list(run.show(("hopper", HOME), time=10)) == [2]
     assert run.reasons == [("lost", "gap")]
+    assert [view.reason for view in run.tracker.views().values()] == ["gap", None]
 
 
 def test_a_newcomer_can_turn_out_to_be_somebody_remembered(run):
