@@ -33,6 +33,8 @@ class StageScore(NamedTuple):
     """None if the peak did not get this far."""
     needed: float
     passed: bool
+    bar_range: tuple[float, float] | None = None
+    """The scores at the two ends of its bar, if they are not 0 and about 1."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ def _stage_scores(peak: Peak, trace: Trace, threshold: float) -> dict[str, Stage
         if 0 < position == len(trace.thresholds) - 1:
             needed = max(needed, threshold)
             passed = passed and scores[stage] >= needed
-        stages[stage] = StageScore(stage, scores.get(stage), needed, passed)
+        bar_range = trace.value_range if trace.log_odds and stage == "bank" else None
+        stages[stage] = StageScore(stage, scores.get(stage), needed, passed, bar_range)
     return stages
 
 

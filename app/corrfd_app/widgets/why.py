@@ -111,14 +111,14 @@ class ReportChart(QWidget):
         figures = "not reached" if score is None else f"{score:.2f}, needs {stage.needed:.2f}"
         painter.drawText(row, Align.AlignRight, figures)
         bar = QRectF(0, row.bottom(), row.width(), 6)
-        full_scale = max(1.0, 1.25 * stage.needed)
+        low, high = stage.bar_range or (0, max(1.0, 1.25 * stage.needed))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(palette.mid())
         painter.drawRoundedRect(bar, 3, 3)
         if score is not None:
             painter.setBrush(GOOD if stage.passed else BAD)
-            filled = min(max(score / full_scale, 0.01), 1)
+            filled = min(max((score - low) / (high - low), 0.01), 1)
             painter.drawRoundedRect(QRectF(0, bar.top(), bar.width() * filled, 6), 3, 3)
-        x = max(bar.width() * stage.needed / full_scale, 1)
+        x = max(bar.width() * (stage.needed - low) / (high - low), 1)
         painter.setPen(QPen(palette.text().color(), 1.5))
         painter.drawLine(QPointF(x, bar.top() - 2), QPointF(x, bar.bottom() + 2))
