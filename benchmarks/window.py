@@ -1,4 +1,4 @@
-"""Measure the window: frame rate, latency, stalls, seeks, start-up, the stage, and an hour's memory.
+"""Measure the window: frame rate, latency, stalls, seeks, start-up, the stage, edits, and an hour's memory.
 
     python benchmarks/window.py DATA/video/clips/four-people-720p.mp4
 
@@ -28,8 +28,11 @@ from PySide6.QtWidgets import QApplication
 
 from corrfd.analysis.analysis import Analysis
 from corrfd.analysis.frame_result import FrameResult
+from corrfd.analysis.log import EVENT, FRAME, TRACK, TrackLog
 from corrfd.analysis.plan import Plan
+from corrfd.boxes import Box
 from corrfd.images import keep_freed_memory
+from corrfd.mending.saved import SavedAnalysis
 from corrfd.settings import Settings
 from corrfd.sources import Frame, SeekableSource, open_source
 from corrfd.sources.live import Capture, LiveSource
@@ -286,6 +289,69 @@ def measure_stage(spec: str, folder: Path) -> None:
     application.quit()
 
 
+def thousand_tracks() -> TrackLog:
+    """An hour in which 1,000 people each cross the frame in 20 s, and are hidden for a moment on the way."""
+    frames = np.zeros(HourOfVideo.frame_count, FRAME)
+    frames["frame"], frames["size"] = np.arange(len(frames)), (640, 360)
+    frames["time"] = frames["frame"] / 30
+    ids, steps = np.arange(1, 1001)[:, None], np.r_[0:300, 320:600]
+    tracks, events = np.zeros((1000, len(steps)), TRACK), np.zeros((1000, 4), EVENT)
+    tracks["frame"], tracks["id"], tracks["psr"], tracks["score"] = 107 * ids + steps, ids, 15, 0.9
+    tracks["box"] = np.stack(np.broadcast_arrays(steps, 50 * (ids % 7), 40, 48), axis=-1)
+    events["frame"], events["id"], events["kind"] = 107 * ids + [0, 300, 320, 600], ids, range(4)
+    return TrackLog(
+        frames, *(rows.ravel()[rows["frame"].ravel().argsort(kind="stable")] for rows in (tracks, events))
+    )
+
+
+def measure_edits(spec: str, folder: Path) -> None:
+    """Time each kind of edit, until the video, the timeline and the list of tracks have all been painted."""
+    application = QApplication.instance() or QApplication([])
+    driver, saved = (
+        WindowDriver(folder),
+        SavedAnalysis("hour", Plan(), thousand_tracks(), True, position=54_000),
+    )
+    window, session, mending = driver.window, driver.session, driver.window.mending
+    keep_interface_responsive(window)
+    edits = {
+        "name": lambda: mending.rename("Ada"),
+        "move": lambda: mending.set_box(mending.selected(), Box(9, 9, 40, 48)),
+        "split": mending.split,
+        "merge": lambda: mending.merge(session.editor.tracks[900]),
+        "swap": lambda: mending.swap(session.editor.tracks[501]),
+        "delete": mending.delete,
+        "ignore an area": lambda: mending.ignore(Box(0, 0, 640, 50)),
+    }
+
+    def timed(action: Callable[[], None]) -> tuple[float, float]:
+        started = time.perf_counter(), time.thread_time()
+        action()
+        for panel in (window.docks.timeline, window.docks.tracks):
+            panel.refresh()
+        application.processEvents()
+        return time.perf_counter() - started[0], time.thread_time() - started[1]
+
+    source = HourOfVideo(pictures(spec, (640, 360)))
+    try:
+        with (
+            patch.object(OpenRequest, "open", lambda *_: source),
+            patch.object(Analysis, "start", lambda _: None),
+        ):
+            session.open(OpenRequest("hour", saved=saved))
+            window.docks.reveal(window.docks.tracks)
+            driver.until(lambda: session.result and len(session.editor.tracks))
+            for name, edit in edits.items():
+                times = []
+                for _ in range(5):
+                    window.display.pick_track(502)
+                    driver.rest(0.1)
+                    times += [timed(edit), timed(session.editor.undo)]
+                wall, cpu = zip(*times, strict=True)
+                print(f"{name}: {spread(wall[::2])}; CPU {spread(cpu[::2])}; undo: CPU {spread(cpu[1::2])}")
+    finally:
+        window.shut_down()
+
+
 def main() -> None:
     """Run the measurements that the command line asks for."""
     parser = argparse.ArgumentParser(
@@ -294,8 +360,8 @@ def main() -> None:
     parser.add_argument("source", nargs="?", default="demo")
     parser.add_argument(
         "--only",
-        choices=["window", "stage", "start", "hour"],
-        help="the stage and the hour run only if named here",
+        choices=["window", "stage", "start", "edits", "hour"],
+        help="the stage, the edits and the hour run only if named here",
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -305,6 +371,8 @@ def main() -> None:
             measure_window(arguments.source, Path(folder))
         if arguments.only == "stage":
             measure_stage(arguments.source, Path(folder))
+        if arguments.only == "edits":
+            measure_edits(arguments.source, Path(folder))
         if arguments.only == "hour":
             measure_hour(arguments.source)
 
