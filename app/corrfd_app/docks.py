@@ -7,11 +7,13 @@ from corrfd_app.models.display import Display
 from corrfd_app.models.glossary import tooltip
 from corrfd_app.models.mending import Mending
 from corrfd_app.models.model_choice import ModelChooser
+from corrfd_app.models.review import Review
 from corrfd_app.models.session import Session
 from corrfd_app.models.thumbnails import Thumbnails
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.bank import BankPanel
 from corrfd_app.widgets.controls import ControlsPanel
+from corrfd_app.widgets.doubt_list import DoubtListPanel
 from corrfd_app.widgets.filters import FiltersPanel
 from corrfd_app.widgets.panel import Panel, close_button, label, scroll_area
 from corrfd_app.widgets.relief import ReliefPanel
@@ -34,12 +36,14 @@ class Docks:
         transport: Transport,
         mending: Mending,
         models: ModelChooser,
+        review: Review,
     ) -> None:
         self._window = window
         self._docks: dict[Panel, QDockWidget] = {}
         self.controls = ControlsPanel(session, display, models)
         thumbnails = Thumbnails(session)
         self.tracks = TrackListPanel(session, display, mending, thumbnails)
+        self.doubts = DoubtListPanel(session, display, review, thumbnails)
         self.timeline = TimelinePanel(session, display, transport)
         self.trackers = TrackersPanel(session, display)
         self.bank = BankPanel(session, display)
@@ -54,9 +58,11 @@ class Docks:
         window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setDockNestingEnabled(True)
         controls = self._add("Controls", "Settings and display", self.controls, Area.LeftDockWidgetArea)
-        window.tabifyDockWidget(
-            controls, self._add("Tracks", "Every track", self.tracks, Area.LeftDockWidgetArea)
-        )
+        for title, caption, listing in (
+            ("Tracks", "Every track", self.tracks),
+            ("Doubts", "What to check", self.doubts),
+        ):
+            window.tabifyDockWidget(controls, self._add(title, caption, listing, Area.LeftDockWidgetArea))
         controls.raise_()
         self._add("Timeline", "", self.timeline, Area.BottomDockWidgetArea)
         tabs = [

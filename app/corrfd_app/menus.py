@@ -19,6 +19,7 @@ from corrfd_app.look.theme import THEMES
 from corrfd_app.models.display import Display
 from corrfd_app.models.mending import Mending
 from corrfd_app.models.model_choice import ignored_settings
+from corrfd_app.models.review import Review
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.actions import Action, ActionSet, Condition, Menu
@@ -115,7 +116,8 @@ def playback_menu(session: Session, transport: Transport, view: ViewCommands) ->
 
 
 def edit_menu(
-    session: Session, display: Display, mending: Mending, mend: MendCommands, compare: CompareCommands
+    session: Session, display: Display, mending: Mending, review: Review, mend: MendCommands,
+    compare: CompareCommands,
 ) -> Menu:
     """Mending the tracks, and finding what to mend."""
     editor = session.editor
@@ -150,6 +152,14 @@ def edit_menu(
         Action("ignore", "Ignore an area",
                lambda: display.select(drawing_ignored=not display.selection.drawing_ignored), ("A",),
                enabled=lambda: session.can_edit, checked=lambda: display.selection.drawing_ignored),
+        None,
+        *_only_if(
+            lambda: session.can_edit,
+            Action("refine", "Refine all tracks", mend.refine, ("E",)),
+            Action("next_doubt", "Next doubtful place", partial(review.step, 1), ("Q",)),
+            Action("previous_doubt", "Previous doubtful place", partial(review.step, -1), ("Shift+Q",)),
+        ),
+        Action("fix", "Fix this doubtful place", review.fix, ("Y",), enabled=lambda: review.shown),
         None,
         Action("compare", "Compare with other tracks…", compare.toggle, enabled=lambda: session.can_edit,
                checked=lambda: display.selection.compared is not None),
@@ -244,6 +254,7 @@ def panels_menu(docks: Docks) -> Menu:
         toggle(docks.filters, "Filters", "4"),
         toggle(docks.why, "Why (not) here?", "5"),
         toggle(docks.tracks, "Tracks", "6"),
+        toggle(docks.doubts, "Doubts", "7"),
         toggle(docks.controls, "Controls", "C"),
         toggle(docks.timeline, "Timeline", "T"),
         None,

@@ -26,6 +26,7 @@ from corrfd_app.models.model_choice import ModelChooser
 from corrfd_app.models.preferences import Preferences
 from corrfd_app.models.recording import Recording
 from corrfd_app.models.recovery import Recovery
+from corrfd_app.models.review import Review
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.actions import ActionSet
@@ -53,15 +54,16 @@ class Window(QMainWindow):
         self.recording = Recording(session)
         self.recovery = Recovery(session, preferences.recovery_folder)
         self.mending = Mending(session, display, self.transport)
+        self.review = Review(session, display, self.transport)
         self.video = VideoView(session, display, self.transport, self.mending)
         self.banner = Banner()
         self.models = ModelChooser(session)
-        self.docks = Docks(self, session, display, self.transport, self.mending, self.models)
+        self.docks = Docks(self, session, display, self.transport, self.mending, self.models, self.review)
         self.saving = SaveCommands(
             self, session, display, self.recording, self.recovery, self.video, preferences
         )
         self.opening = OpenCommands(self, session, preferences, self.recovery, self.saving.may_leave)
-        self.mend = MendCommands(self, session, display, self.transport, self.mending)
+        self.mend = MendCommands(self, session, display, self.transport, self.mending, self.saving)
         self.compare = CompareCommands(self, session, display, self.transport, self.saving)
         self.learning = LearnCommands(self, session, self.transport, self.saving)
         self.viewing = ViewCommands(self, session, display, self.docks, self.banner)
@@ -128,7 +130,9 @@ class Window(QMainWindow):
     def _create_actions(self) -> ActionSet:
         table = {
             "&File": menus.file_menu(self.session, self.opening, self.saving, self.figures, self.close),
-            "&Edit": menus.edit_menu(self.session, self.display, self.mending, self.mend, self.compare),
+            "&Edit": menus.edit_menu(
+                self.session, self.display, self.mending, self.review, self.mend, self.compare
+            ),
             "&Playback": menus.playback_menu(self.session, self.transport, self.viewing),
             "&Track": menus.track_menu(self.session, self.display, self.learning),
             "&View": menus.view_menu(self.session, self.display, self.video, self.viewing),

@@ -53,7 +53,7 @@ def write_results(
     cv2.setNumThreads(1)  # the loops share out the cores themselves
     live = source is not None and source.live
     description = Path(source.name).name if source else f"{source_count:,} sources"
-    total = _estimated_frames(source) if source else source_count
+    total = estimated_frames(source) if source else source_count
     frames = sources_begun = 0
     with ExitStack() as stack:
         if live:  # Ctrl-C is the normal way to end it
@@ -87,7 +87,7 @@ def write_results(
             raise click.exceptions.Exit(FAILED)
 
 
-def _estimated_frames(source: Source) -> int:
+def estimated_frames(source: Source) -> int:
     """About how many frames there are, or 0 if unknown. `frame_count` might read the whole source."""
     return round((source.duration or 0) * source.fps) if isinstance(source, SeekableSource) else 0
 

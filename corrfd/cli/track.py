@@ -22,6 +22,7 @@ from corrfd.cli.options import (
 @click.command(short_help="Follow faces through a video, with identities.")
 @click.argument("source")
 @click.option("--box", type=BoxType(), help="Follow whatever is here in the first frame, instead of faces.")
+@click.option("--refine", is_flag=True, help="Use later frames to improve earlier ones, before writing any.")
 @detector_options
 @tracker_options
 @output_options
@@ -37,6 +38,7 @@ from corrfd.cli.options import (
 def track(
     source: str,
     box: Box | None,
+    refine: bool,
     output: Path | None,
     crops: Path | None,
     table: Path | None,
@@ -54,6 +56,8 @@ def track(
     settings = checked_settings(options)
     if box and settings.region:
         raise click.UsageError("--region limits the search for faces, and --box searches for none: give one")
+    if box and refine:
+        raise click.UsageError("--refine improves the tracks of faces, and --box searches for none: give one")
     if output and table and output.resolve() == table.resolve():
         raise click.UsageError("--output and --table name the same file")
 
@@ -61,10 +65,12 @@ def track(
     from corrfd.analysis.runner import Runner
     from corrfd.cli.output import protect_sources, write_results
     from corrfd.cli.tracking_loop import track_frames
-    from corrfd.cli.whole_video import open_saved, replay_tracks
+    from corrfd.cli.whole_video import open_saved, refined_tracks, replay_tracks
     from corrfd.detection.detector import Detector
+    from corrfd.export import EXPORT_FORMATS
     from corrfd.export.crops import CropFolder
     from corrfd.export.track_table import TrackTable
+    from corrfd.files import check_output, check_suffix
     from corrfd.mending.saved import is_saved_analysis
     from corrfd.sources import open_source
 
@@ -73,7 +79,7 @@ def track(
     needs_images = bool(crops or (output and output.suffix.lower() == ".mp4"))
     if is_saved_analysis(source):
         _refuse_settings(["box", *options])
-        opened, tracks, settings = open_saved(source, needs_video=needs_images)
+        opened, tracks, settings = open_saved(source, needs_video=needs_images or refine)
     else:
         opened, tracks = open_source(source, size=size, reconnect=reconnect), None
     with opened:
@@ -82,6 +88,11 @@ def track(
             extras.append(CropFolder(crops, opened.files, overwrite=overwrite))
         if table:
             extras.append(TrackTable(table, opened, overwrite=overwrite))
+        if refine:
+            if output:  # before the long work
+                check_suffix(output, EXPORT_FORMATS)
+                check_output(output, overwrite=overwrite)
+            tracks = refined_tracks(opened, settings, tracks)
         if tracks is None:
             plan = Plan(settings, (Seed(0, box),) if box else ())
             loop = partial(

@@ -6,14 +6,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing
 
-from corrfd.cli.output import Results
+from corrfd.analysis.log import TrackLog
+from corrfd.analysis.plan import Plan
+from corrfd.analysis.runner import Runner
+from corrfd.cli.output import Results, estimated_frames
+from corrfd.cli.progress import ProgressBar
+from corrfd.detection.detector import Detector
 from corrfd.errors import SourceError
 from corrfd.mending.document import Document
 from corrfd.mending.exporting import records_of
 from corrfd.mending.saved import load_analysis
 from corrfd.mending.track_set import TrackSet
 from corrfd.settings import Settings
-from corrfd.sources import Demo, Frame, Source, open_source
+from corrfd.sources import Demo, Frame, SeekableSource, Source, open_source
 
 log = logging.getLogger("corrfd.cli")
 
@@ -45,6 +50,27 @@ def open_saved(path: str, *, needs_video: bool) -> tuple[Source, TrackSet, Setti
         document.tracks,
         saved.plan.settings,
     )
+
+
+def refined_tracks(source: Source, settings: Settings, tracks: TrackSet | None) -> TrackSet:
+    """Refine some tracks as the window does. Without any, the source is tracked first."""
+    from corrfd.mending.refining import refine
+
+    if not isinstance(source, SeekableSource):
+        raise SourceError(
+            f"--refine reads a video twice, which {source.name} does not allow: record it first"
+        )
+    detector = Detector.from_settings(settings)
+    with ProgressBar("frames") as progress:
+        if tracks is None:
+            runner, raw, total = Runner(Plan(settings), detector), TrackLog(), estimated_frames(source)
+            for frame in source:
+                raw.append(runner.advance(frame))
+                progress("Tracking", frame.index + 1, total)
+            tracks = TrackSet(raw)
+        refined = tracks.copy()
+        refine(source, settings, detector, tracks, progress=progress).apply(refined)
+    return refined
 
 
 def replay_tracks(tracks: TrackSet, source: Source, needs_images: bool, stop: threading.Event) -> Results:

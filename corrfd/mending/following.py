@@ -1,21 +1,20 @@
 """Carrying a box that the user drew or corrected through the frames before or after it."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
 import numpy as np
 
 from corrfd.analysis.log import TRACK, track_row
 from corrfd.boxes import Box, iou
 from corrfd.mending.edits import APART, SAME_TARGET
+from corrfd.mending.reading import frames_before
 from corrfd.mending.track_set import TrackSet, Trajectory
 from corrfd.settings import Settings
-from corrfd.sources import Frame, SeekableSource
+from corrfd.sources import SeekableSource
 from corrfd.tracking.results import Origin, Track, View
 
 _GIVE_UP_SECONDS = 2.5
 _AGREEING_IOU = 0.9
-_CHUNK_BYTES = 128 << 20
-_MAX_CHUNK_FRAMES = 60
 
 Followed = Generator[tuple[int, np.ndarray, View | None], None, None]
 """For each frame: its number, a table with the target's `TRACK` row or none, and the tracker's view."""
@@ -70,15 +69,3 @@ def follow(
         yield frame.index, row, tracker.view()
         if meets_a_track:
             return
-
-
-def frames_before(source: SeekableSource, frame: Frame) -> Iterator[Frame]:
-    """The frames before one, last first. A video only decodes forward, so they are read in chunks."""
-    length = min(max(_CHUNK_BYTES // frame.image.nbytes, 1), _MAX_CHUNK_FRAMES)
-    for stop in range(frame.index, 0, -length):
-        chunk = []
-        for each in source.frames(max(stop - length, 0)):
-            if each.index >= stop:
-                break
-            chunk.append(each)
-        yield from reversed(chunk)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
 
 from corrfd.boxes import Box, iou
+from corrfd.cli import main
 from corrfd.detection.model import model_path
 from corrfd.labels import read_mot
 from corrfd.mending.saved import load_analysis
@@ -213,6 +214,33 @@ def test_the_differences_from_an_export_are_the_edits_since(paused, answers, tmp
     assert "Difference 1 of 1: #1 of old.txt goes from #1 to #1001" in badges(paused)
     paused.window.action_set["next_difference"].trigger()
     assert "no later difference" in paused.notice
+
+
+def test_a_doubt_is_shown_and_fixed_with_one_key(paused):
+    paused.go_to(COUNT - 3)
+    paused.window.display.pick_track(1)
+    paused.press("X", "Home", "7", "Q")
+    paused.wait(lambda: "Doubt 1 of" in badges(paused) and paused.window.docks.doubts.list.model().rowCount())
+    assert ("#1001 lasts only 0.1 s" in badges(paused), paused.settle().frame.index) == (True, COUNT - 2)
+    paused.press("Y")
+    assert 1001 not in paused.session.editor.tracks
+    paused.wait(lambda: paused.window.review.is_current)
+    assert "#1001" not in badges(paused)
+
+
+def test_refine_is_one_edit_and_gives_what_the_command_gives(paused, answers, tmp_path):
+    answers.given = [tmp_path / "late.corrfd", tmp_path / "window.jsonl"]
+    select(paused)
+    paused.press("X")
+    paused.window.display.pick_track(1)
+    paused.press("Delete", "Ctrl+S")  # The face is now boxed five frames late.
+    paused.window.action_set["refine"].trigger()
+    assert paused.session.editor.tracks[1001].first == 0
+    assert ("Refine added" in paused.notice, len(paused.session.editor.document.edits)) == (True, 3)
+    paused.window.action_set["export"].trigger()
+    with pytest.raises(SystemExit, match="0"):
+        main(["track", str(tmp_path / "late.corrfd"), "--refine", "-o", str(tmp_path / "command.jsonl")])
+    assert (tmp_path / "window.jsonl").read_text() == (tmp_path / "command.jsonl").read_text()
 
 
 def test_the_table_and_the_pictures_are_exported(paused, answers, tmp_path, monkeypatch):

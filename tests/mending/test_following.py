@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from corrfd.boxes import iou
-from corrfd.mending import following
+from corrfd.mending import reading
 from corrfd.mending.document import Document
 from corrfd.mending.edits import Anchor, Delete, Draw, SetBoxes, Split
-from corrfd.mending.following import follow, frames_before
+from corrfd.mending.following import follow
+from corrfd.mending.reading import frames_before
 from corrfd.mending.track_set import union
 from corrfd.settings import Settings
 from scene import COUNT, CUP
@@ -21,7 +22,7 @@ def longest(tracks):
 
 
 def test_frames_come_backward_across_chunks(source, monkeypatch):
-    monkeypatch.setattr(following, "_MAX_CHUNK_FRAMES", 4)
+    monkeypatch.setattr(reading, "_MAX_CHUNK_FRAMES", 4)
     frames = list(frames_before(source, source.read(10)))
     assert [frame.index for frame in frames] == [*range(9, -1, -1)]
     assert np.array_equal(frames[5].image, source.read(4).image)

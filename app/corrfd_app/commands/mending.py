@@ -1,13 +1,14 @@
-"""Commands that mend the tracks and need a dialog: naming, choosing a second track, and comparing."""
+"""Commands that mend the tracks and need a dialog: naming, choosing a second track, refining, comparing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from corrfd.mending.comparison import Difference, find_differences, read_tracks
-from corrfd.mending.edits import EditError, seen_apart
+from corrfd.mending.edits import Delete, EditError, Merge, Refine, SetBoxes, Split, seen_apart
 from corrfd.mending.saved import SUFFIX
 from corrfd.mending.track_set import Trajectory
 from corrfd_app.commands.saving import SaveCommands
@@ -15,6 +16,7 @@ from corrfd_app.dialogs import questions
 from corrfd_app.dialogs.progress import run_job
 from corrfd_app.models.display import Display
 from corrfd_app.models.mending import Mending
+from corrfd_app.models.notices import counted
 from corrfd_app.models.session import Session
 from corrfd_app.models.transport import Transport
 from corrfd_app.widgets.track_list import time_span
@@ -31,6 +33,7 @@ class MendCommands:
     _display: Display
     _transport: Transport
     _mending: Mending
+    _saving: SaveCommands
 
     def rename(self) -> None:
         """Ask for the selected track's name."""
@@ -53,6 +56,21 @@ class MendCommands:
             "Swap", lambda track, other: other.first <= track.last and other.last >= track.first
         ):
             self._mending.swap(other)
+
+    def refine(self) -> None:
+        """Finish the analysis, refine all tracks as one edit, and say what that has changed."""
+        from corrfd.mending.refining import refine  # It loads the engine, which the window starts without.
+
+        session, tracks = self._session, self._saving.finished_tracks()
+        if tracks is None or (analysis := session.analysis) is None:
+            return
+        work = partial(refine, analysis.source, analysis.plan.settings, analysis.detector, tracks)
+        if (
+            job := run_job(self._window, "Refining", lambda progress: work(progress=progress))
+        ) and job.result:
+            if job.result.steps:
+                session.editor.apply(job.result)
+            session.notify(_summary(job.result))
 
     def _second(self, verb: str, suits: Callable[[Trajectory, Trajectory], bool]) -> Trajectory | None:
         """The second selected track. Without one, the user chooses among those that suit, nearest first."""
@@ -125,3 +143,13 @@ class CompareCommands:
         self._transport.go_to(frame)
         note = f"Difference {position + 1:,} of {len(differences):,}: {text}"
         self._display.select(track=track, second=None, note=note)
+
+
+def _summary(edit: Refine) -> str:
+    """Say what Refine has done."""
+    kinds = [type(step) for step in edit.steps]
+    added = sum(len(step.rows) for step in edit.steps if isinstance(step, SetBoxes))
+    return (
+        f"Refine added {counted(added, 'box', 'boxes')}, made {counted(kinds.count(Merge), 'merge')} and "
+        f"{counted(kinds.count(Split), 'split')}, and dropped {counted(kinds.count(Delete), 'flicker')}."
+    )

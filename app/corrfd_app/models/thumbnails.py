@@ -1,8 +1,5 @@
 """Small pictures of tracks, cut out of the video on a thread as the lists ask for them."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-
 import cv2
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,16 +7,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from corrfd.boxes import Box
 from corrfd.export.crops import crop, picture_quality
 from corrfd.mending.edits import Anchor
+from corrfd.mending.reading import read_frames
 from corrfd.mending.track_set import TrackSet, Trajectory
 from corrfd.progress import ProgressCallback
-from corrfd.sources import Frame, SeekableSource
+from corrfd.sources import SeekableSource
 from corrfd_app.models.job import Job
 from corrfd_app.models.session import Session
 
 SIDE = 96
 _MAX_PICTURES = 2000
-_MAX_SKIPPED_FRAMES = 150
-"""Up to this many frames are decoded on the way to the next picture. For more, seeking is quicker."""
 
 
 def best_picture(tracks: TrackSet, track: Trajectory) -> Anchor:
@@ -82,18 +78,12 @@ def _cut_out(
     pictures: dict[tuple[int, Box], np.ndarray | None],
     progress: ProgressCallback,
 ) -> None:
-    """Add the wanted pictures, or None for a damaged frame. `read` would disturb the player's cache."""
-    frames: Iterator[Frame] = iter(())
-    frame = None
-    for index, box in wanted:
-        if frame is None or index - frame.index > _MAX_SKIPPED_FRAMES:
-            frames, frame = source.frames(index), None
-        picture = None
-        with suppress(StopIteration, OSError):
-            while frame is None or frame.index < index:
-                progress("Reading the frames", 0, 0)
-                frame = next(frames)
+    """Add the wanted pictures, or None for a frame that cannot be read."""
+    for frame in read_frames(source, sorted({index for index, _ in wanted})):
+        progress("Reading the frames", 0, 0)
+        for box in (box for index, box in wanted if index == frame.index):
             side = 0.85 * max(box.w, box.h)
             part = crop(frame.image, Box.around(*box.centre, side, side))
-            picture = cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-        pictures[index, box] = picture
+            pictures[frame.index, box] = cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    for key in wanted:
+        pictures.setdefault(key, None)
