@@ -111,6 +111,19 @@ def test_a_box_is_moved_and_carried_on_and_a_box_drawn_on_a_face_does_not_double
     assert (iou(paused.result.tracks[0].box, face.box) > 0.9, set(paused.followed())) == (True, set(raw))
 
 
+def test_a_drawn_face_stays_selected_when_it_joins_its_track(paused):
+    face = paused.go_to(2).tracks[0].box
+    paused.go_to(5)
+    select(paused)
+    paused.press("X")
+    paused.window.display.pick_track(1)
+    paused.press("Delete")
+    paused.go_to(2)
+    paused.drag(face)
+    assert paused.window.display.selection.track == 1002
+    assert (paused.followed()[1001].first, paused.window.display.selection.track) == (0, 1001)
+
+
 def test_an_ignored_area_loses_its_track_and_why_says_so(paused):
     select(paused)
     paused.press("X")  # its first frames, in which it has not gone far

@@ -73,6 +73,7 @@ class Display(QObject):
         self._surface: ChosenSurface | None = None
         self._surface_inputs: tuple[object, Selection] = None, self.selection
         session.opened.connect(self._reset)
+        session.editor.joined.connect(self._keep_selected)
         self._announce()
 
     @property
@@ -118,6 +119,10 @@ class Display(QObject):
         """Note which detail a panel needs of each frame. A hidden panel needs None."""
         self._panel_needs[panel] = need
         self._announce()
+
+    def _keep_selected(self, old_id: int, new_id: int) -> None:
+        if self.selection.track == old_id:
+            self.select(track=new_id)
 
     def _reset(self) -> None:
         self.selection = Selection()

@@ -67,6 +67,8 @@ class Editor(QObject):
     """The list of edits, or whether it is saved, has changed."""
     tracks_changed = Signal()
     """There is a new track set, after an edit or because the analysis has gone on."""
+    joined = Signal(int, int)
+    """A drawn track has run into another. Carries its old identity and its new one."""
     failed = Signal(object)
     """Carries the error that has stopped a follower."""
 
@@ -152,16 +154,23 @@ class Editor(QObject):
         """A raw result with the edits, and with the view of the tracker that followed the latest box."""
         result, follower = self.document.mended(result), self._latest_follower
         view = follower.views.get(result.frame.index) if follower else None
-        if follower and view and result.views is not None and follower.edit in self.document.edits:
-            with suppress(EditError):  # The track has been deleted since.
-                return replace(result, views=result.views | {follower.anchor.find(self.tracks).id: view})
+        if follower and view and result.views is not None and (id := self._identity(follower)):
+            return replace(result, views=result.views | {id: view})
         return result
+
+    def _identity(self, follower: Follower) -> int | None:
+        """The track that has a follower's boxes, unless its edit is undone or the track is deleted."""
+        with suppress(EditError):
+            return follower.anchor.find(self.tracks).id if follower.edit in self.document.edits else None
+        return None
 
     def _collect(self, follower: Follower) -> bool:
         """Put a follower's new boxes into the document. Returns False once it has no more to give."""
-        running = follower.is_alive()
+        running, old_id = follower.is_alive(), self._identity(follower)
         if (grown := follower.grown()) and self.document.amend(follower.edit, grown):
             follower.edit = grown
+            if old_id and (new_id := self._identity(follower)) not in (None, old_id):
+                self.joined.emit(old_id, new_id)
         if follower.error and not running:
             self.failed.emit(follower.error)
         return running

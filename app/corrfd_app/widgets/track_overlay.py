@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from corrfd.analysis.frame_result import FrameResult
-from corrfd.boxes import Box
+from corrfd.boxes import Box, iou
 from corrfd.export.overlay import place_label
 from corrfd.mending.track_set import TrackSet
 from corrfd.tracking.results import Track, track_label
@@ -23,6 +23,9 @@ from corrfd_app.widgets.painting import (
 
 _CROWDED_TRACKS = 8
 """More tracks than this get smaller labels."""
+_MAX_FACES = 100
+"""Labels also keep off this many of the best detections, where those have no track."""
+_TRACKED_IOU = 0.3
 
 
 class TrackOverlay:
@@ -39,7 +42,10 @@ class TrackOverlay:
         shown = [track for track in shown if self._rectangle(track.box).intersects(self._area)]
         compared = selection.compared.tracks_at(index) if selection.compared is not None else []
         crowded = len(shown) > _CROWDED_TRACKS
-        self._obstacles = [self._viewport.box_to_widget(track.box) for track in shown]
+        boxes, faces = [track.box for track in shown], [face.box for face in result.faces[:_MAX_FACES]]
+        overlaps = iou(faces, boxes).max(axis=1, initial=0)
+        boxes += [face for face, overlap in zip(faces, overlaps, strict=True) if overlap < _TRACKED_IOU]
+        self._obstacles = [self._viewport.box_to_widget(box) for box in boxes]
         painter.setFont(scaled_font(painter.font(), scale * (0.75 if crowded else 1), bold=True))
         for area in tracks.ignored_areas:
             painter.fillRect(self._rectangle(area), QColor(0, 0, 0, 90))
