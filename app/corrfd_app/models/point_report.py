@@ -126,7 +126,7 @@ def _describe(peak: Peak, stages: dict[str, StageScore], settings: Settings) -> 
         return "Below the threshold", reason
     if peak.rejected_by in _DROPPED:
         return _DROPPED[peak.rejected_by]
-    stage, score, needed, _ = stages[peak.rejected_by]
+    stage, score, needed, *_ = stages[peak.rejected_by]
     if stage == "bank" and peak.value >= needed:
         return "No face: the bank has no peak here", "The response rises toward a peak elsewhere."
     return f"No face: rejected by “{stage}”", f"It scored {score:.2f} there, and needs {needed:.2f}."
