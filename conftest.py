@@ -1,6 +1,7 @@
 """Rules for the whole test run: the tests in tests/, and the examples in corrfd's docstrings."""
 
 import os
+import signal
 import re
 from pathlib import Path
 
@@ -10,6 +11,8 @@ ROOT = Path(__file__).parent
 # CI installs all that the tests need, so a skip there would hide a test. It cannot choose its processor.
 ALLOWED_SKIP_IN_CI = "this processor"
 
+# A shell starts a background job with Ctrl-C ignored, and the tests that send it would then wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 try:
     from PySide6 import QtWidgets  # noqa: F401

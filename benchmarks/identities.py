@@ -18,7 +18,7 @@ import numpy as np
 from corrfd import Box, FaceTracker, Settings, open_source
 from corrfd.appearance.descriptor import SURELY_DIFFERENT, SURELY_SAME, describe, similarity
 from corrfd.evaluation.identities import people_score, track_faces
-from corrfd.evaluation.returns import return_rates
+from corrfd.evaluation.returns import fresh_return_rates, return_rates
 from corrfd.labels import read_coco, read_mot
 from corrfd.sources import read_image
 from corrfd.tracking.faces.cuts import CutDetector
@@ -38,9 +38,9 @@ def videos(data: Path) -> None:
 
 def returns(data: Path) -> None:
     """How often a face that takes another's place gets its identity."""
-    for name, outcomes in return_rates(
-        read_coco(data / "test/pose"), read_coco(data / "test/studio")
-    ).items():
+    studio = read_coco(data / "test/studio")
+    rates = return_rates(read_coco(data / "test/pose"), studio) | fresh_return_rates(studio)
+    for name, outcomes in rates.items():
         by_pause = ", ".join(
             f"{sum(kept)} of {len(kept)} after {pause} s" for pause, kept in outcomes.items()
         )

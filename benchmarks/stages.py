@@ -69,7 +69,7 @@ def time_by_stage(model, clip):
     grey = to_grey(frames[0])
     layout = model.bank.scan(grey, corrfd.Settings.min_face).layout
     pixels = np.zeros(layout.rectangles[:, 2:].prod(axis=1).sum() * model.bank.channels.cell**2, np.uint8)
-    forward, inverse = (complex_transform((n, 32, 32), "floor") for n in model.bank.filters.shape[1::-1])
+    forward, inverse = (complex_transform((n, 48, 48), "floor") for n in model.bank.filters.shape[1::-1])
     pairs = -(-len(layout.tiles) // 2)
     floors = {
         "channels": (milliseconds(lambda: pixels.astype(np.float32)), "one pass over the pyramid's pixels"),

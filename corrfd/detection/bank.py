@@ -50,6 +50,8 @@ class Bank:
     """How many levels the pyramid has for each doubling of size."""
     threshold: float
     """The response that a peak needs."""
+    margin: float = 1.0
+    """The search begins at `min_face` divided by this, so that the smallest faces wanted get more pixels."""
     mean_faces: np.ndarray | None = None
     """(filters, height, width), from 0 to 1: the mean of the faces that excite each filter most."""
 
@@ -67,15 +69,20 @@ class Bank:
             raise ValueError(f"a bank's face is 8 to 64 pixels high, not {self.face}")
         if not 1 <= self.per_octave <= 8:
             raise ValueError(f"a bank searches 1 to 8 levels an octave, not {self.per_octave}")
-        if self.mean_faces is not None and (self.mean_faces.ndim != 3 or len(self.mean_faces) != count):
-            raise ValueError("a bank has one mean face for each filter")
+        if not 1 <= self.margin <= 2:
+            raise ValueError(f"a bank's margin is from 1 to 2, not {self.margin}")
+        pixels = count, rows * self.channels.cell, columns * self.channels.cell
+        if self.mean_faces is not None and self.mean_faces.shape != pixels:
+            raise ValueError("a bank has one mean face for each filter, as large as that filter")
         self.filters, self.offsets, self.poses = (
             np.ascontiguousarray(array, np.float32) for array in (self.filters, self.offsets, self.poses)
         )
         cell = self.channels.cell
-        self._correlate = correlate = Correlator(self.filters, tile=64 if cell == 4 else 32)
+        self._correlate = correlate = Correlator(self.filters, tile=64 if cell == 4 else 48)
         smallest = math.exp(self.poses[:, 0].min())
-        self._spec = PyramidSpec(self.face, self.per_octave, smallest, cell, correlate.anchor, correlate.step)
+        self._spec = PyramidSpec(
+            self.face, self.per_octave, smallest, self.margin, cell, correlate.anchor, correlate.step
+        )
 
     @property
     def gives_log_odds(self) -> bool:

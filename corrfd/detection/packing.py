@@ -37,7 +37,7 @@ def pack(bank: Bank, stages: Sequence[Stage]) -> tuple[Header, Arrays]:
     networks = list(dict.fromkeys(stage.network for stage in stages))
     channels = bank.channels
     header = {
-        "bank": {key: getattr(bank, key) for key in ("names", *_BANK_NUMBERS)},
+        "bank": {key: getattr(bank, key) for key in ("names", "margin", *_BANK_NUMBERS)},
         "channels": store("channels", channels.network.layers)
         if isinstance(channels, LearnedChannels)
         else None,
@@ -70,6 +70,7 @@ def unpack(header: Header, arrays: Arrays) -> tuple[Bank, list[Stage]]:
         arrays["bank.offsets"],
         arrays["bank.poses"],
         **{key: number(header["bank"][key]) for key in _BANK_NUMBERS},
+        margin=number(header["bank"].get("margin", Bank.margin)),
         mean_faces=arrays.get("bank.mean_faces"),
     )
     networks = [Network(int(net["side"]), layers(f"net{n}", net)) for n, net in enumerate(header["networks"])]

@@ -17,6 +17,7 @@ from corrfd.kernels.simd import LANES, load_between, store, zeros
 # the patch's axes. The size is a logarithm and, like the roll, relative to the patch.
 LOGIT, SHIFT_X, SHIFT_Y, LOG_SIZE, NEW_SHAPE = range(5)
 EYES, TURN = slice(5, 9), 9
+_UPRIGHT = 0.02  # A patch that is rolled by fewer radians than this is cut upright, which is much quicker.
 _CHUNK = 512  # The inputs of this many peaks are held in memory at once.
 
 
@@ -88,7 +89,7 @@ def _cut_patches(
     for n, face in enumerate(geometries):
         x, y, step = np.float64(face[X]), np.float64(face[Y]), np.float64(face[SIZE]) * span / side
         across = -step if mirrored else step
-        if face[ROLL]:
+        if abs(face[ROLL]) > _UPRIGHT:
             sample(pixels, table, x, y, across, np.float64(face[ROLL]), patches[n])
         else:
             octave = octave_for(step, len(table))

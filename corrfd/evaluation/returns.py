@@ -1,5 +1,6 @@
 """Stages short videos from portraits, in which one face leaves and another takes its place."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
@@ -15,6 +16,8 @@ from corrfd.tracking.face_tracker import FaceTracker
 _SIZE = 256, 224
 _PLACE = Box.around(128, 100, 70, 90)
 _FRAMES = 9  # Each portrait is shown for this many frames, at 30 a second.
+# Each kind of trial has its pairs of frames, and the pauses to try between the two.
+_Trials = dict[str, tuple[Sequence[tuple[np.ndarray, ...]], tuple[float, ...]]]
 
 
 def return_rates(
@@ -34,15 +37,33 @@ def return_rates(
     frontal = posed(0, 0)
     london = [_staged(image) for image in studio if image.category(0, "person").startswith("london")]
     turns = (-30, 0), (-15, 0), (15, 0), (30, 0), (0, -15), (0, 15)
-    trials = {
+    trials: _Trials = {
         "a stranger inherits": ([*permutations(frontal, 2), *list(pairwise(london))[::2]], (0, 1, 10)),
         "the same person keeps": (
             [pair for turn in turns for pair in zip(frontal, posed(*turn), strict=True)],
             (1, 10),
         ),
     }
+    return _run(trials)
+
+
+def fresh_return_rates(studio: Sequence[LabelledImage]) -> dict[str, dict[float, list[bool]]]:
+    """Do as `return_rates` does, on the FEI portraits, which played no part in choosing any threshold.
+
+    Each person has a neutral and a smiling portrait. Strangers are neutral, and a person comes back smiling.
+    """
+    portraits = defaultdict(list)
+    for image in studio:
+        if (person := image.category(0, "person")).startswith("fei"):
+            portraits[person].append(_staged(image))
+    strangers = list(pairwise(first for first, _ in portraits.values()))
+    same = [(first, second) for first, second in portraits.values()][::4]
+    return _run({"FEI, a stranger inherits": (strangers, (1,)), "FEI, the same person keeps": (same, (10,))})
+
+
+def _run(trials: _Trials) -> dict[str, dict[float, list[bool]]]:
     return {
-        kind: {pause: [_keeps_identity(*pair, pause) for pair in pairs] for pause in pauses}
+        kind: {pause: [_keeps_identity(a, b, pause) for a, b in pairs] for pause in pauses}
         for kind, (pairs, pauses) in trials.items()
     }
 

@@ -36,6 +36,8 @@ class PyramidSpec(NamedTuple):
     per_octave: float
     smallest_scale: float
     """The height of the smallest filter's face, as a share of `face`."""
+    margin: float
+    """The first level serves faces from `min_face` divided by this."""
     cell: int
     gap: tuple[int, int]
     """The rows and columns of empty cells that keep a filter from seeing two levels at once."""
@@ -72,7 +74,8 @@ def lay_out(shape: tuple[int, int], octave_count: int, min_face: float, spec: Py
     height, width = shape
     sizes: list[tuple[int, int]] = []
     cell_sizes, face_heights, octaves = [], [], []
-    face_height = min_face * 2 ** (0.5 / spec.per_octave)  # A level serves faces on both sides of its size.
+    # A level serves faces on both sides of its own size.
+    face_height = min_face / spec.margin * 2 ** (0.5 / spec.per_octave)
     while not sizes or face_height * spec.smallest_scale < _LARGEST_FACE * min(shape):
         step = face_height / spec.face
         octave = octave_for(step, octave_count)

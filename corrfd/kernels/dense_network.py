@@ -8,12 +8,13 @@ so one fixed scale rounds it to 8 bits, and a result depends only on the pixels 
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from corrfd.kernels.convolution import BLOCK, Layer, convolve, pack_layers
-from corrfd.kernels.jit import inlined, kernel
+from corrfd.kernels.jit import kernel
 from corrfd.kernels.products import VALUE
-from corrfd.kernels.simd import LANES, element
+from corrfd.kernels.simd import element
 
 CEILING = 6.0
 _UNIT = CEILING / 255
@@ -57,13 +58,18 @@ class DenseNetwork:
 
         The picture's sides must be multiples of `stride`.
         """
-        _run(grey, self._tones, self._table, self._paddings, self._weights, out, top, left)
+        pad = int(self._paddings[0])
+        # One more row lets the last window's read run over the picture's end.
+        picture = cv2.copyMakeBorder(grey, pad, pad + 1, pad, pad, cv2.BORDER_REPLICATE)
+        values = cv2.LUT(picture, self._tones).ravel()
+        _run(values, *grey.shape, self._table, self._paddings, self._weights, out, top, left)
 
 
 @kernel
 def _run(
-    grey: np.ndarray,
-    tones: np.ndarray,
+    values: np.ndarray,
+    rows: int,
+    columns: int,
     layers: np.ndarray,
     paddings: np.ndarray,
     weights: np.ndarray,
@@ -71,15 +77,13 @@ def _run(
     top: int,
     left: int,
 ) -> None:
-    rows, columns = grey.shape
-    values = _padded_tones(grey, tones, paddings[0])
     corners, scales = np.zeros(columns + BLOCK, np.int64), np.ones(columns + BLOCK, np.float32)
     for n in range(len(layers)):
         layer, width, pad = layers[n], columns + 2 * paddings[n], paddings[n + 1]
         rows, columns = rows // layer.stride, columns // layer.stride
         line = (columns + 2 * pad) * layer.outputs
         result = np.zeros((rows + 2 * pad) * line + BLOCK * layer.outputs, VALUE)
-        corners[:] = 0
+        corners[columns:] = 0
         for y in range(rows):
             for x in range(columns):
                 corners[x] = (y * width + x) * layer.stride * layer.inputs
@@ -94,18 +98,3 @@ def _run(
             for x in range(columns):
                 value = element(values, (y * columns + x) * depth + channel)
                 out[channel, top + y, left + x] = np.float32(value) * np.float32(_UNIT)
-
-
-@inlined
-def _padded_tones(grey: np.ndarray, tones: np.ndarray, pad: int) -> np.ndarray:
-    """The first layer's input, flat, with the picture's edge repeated `pad` times."""
-    rows, columns = grey.shape
-    width = columns + 2 * pad
-    values = np.zeros((rows + 2 * pad) * width + LANES, VALUE)
-    for y in range(rows + 2 * pad):
-        source, row = grey[min(max(y - pad, 0), rows - 1)], values[y * width + pad :]
-        for x in range(columns):
-            row[x] = tones[source[x]]
-        for x in range(pad):
-            values[y * width + x], row[columns + x] = row[0], row[columns - 1]
-    return values

@@ -15,28 +15,27 @@ from corrfd.progress import ProgressCallback
 from corrfd.settings import Settings
 
 # These trade recall for time, and can be changed without training again.
-_BANK_THRESHOLD = -6.0  # The log odds that a peak needs in order to be verified.
-_FIRST_LOOK_THRESHOLD = -3.0
+_MARGIN = 1.1  # See `Bank.margin`.
+_BANK_THRESHOLD = -5.0  # The log odds that a peak needs in order to be verified.
+_LOOK_THRESHOLD = -3.0  # The logit that it needs in order to get a second look.
 _FIRST_LOOK_OVERLAP = 0.45
-_BANK_WEIGHT = 0.25  # The share of the bank's response in the logit of the first look.
 _FEWEST = 10  # A fit needs this many faces, and as many false alarms.
 
 
 def calibrate(model: Cascade, held_out: Sequence[Example], progress: ProgressCallback) -> Cascade:
-    """Finish a model that has one stage, on images that its training never saw.
+    """Finish a model whose stages are the verifier's two nets, on images that its training never saw.
 
-    The verifier's net looks twice: the second time at the mirror image of the face that it has corrected.
+    The second net sees the mirror image of the face as the first corrected it. The bank and both count alike.
     """
     examples = [example for example in held_out if example.labels.rules.all_faces_labelled]
     # Training shows the bank mostly hard cases, so its responses are timid. The filters take in the gain.
     gain, offset = _platt_scaling(Cascade(model.bank), examples, progress)
     filters, offsets = gain * model.bank.filters, gain * model.bank.offsets + offset
-    bank = replace(model.bank, filters=filters, offsets=offsets, threshold=_BANK_THRESHOLD)
-    (net,) = model.stages
-    first = replace(net, name="first look", earlier_weight=_BANK_WEIGHT)
+    bank = replace(model.bank, filters=filters, offsets=offsets, threshold=_BANK_THRESHOLD, margin=_MARGIN)
+    first = replace(model.stages[0], threshold=_LOOK_THRESHOLD, overlap=_FIRST_LOOK_OVERLAP)
     stages = (
-        replace(first, threshold=_FIRST_LOOK_THRESHOLD, overlap=_FIRST_LOOK_OVERLAP),
-        replace(net, name="second look", mirrored=True, earlier_weight=0.5, correction=0.6),
+        replace(first, name="first look", earlier_weight=1 / 2),
+        replace(model.stages[1], name="second look", earlier_weight=2 / 3, mirrored=True, correction=0.6),
     )
     model = replace(model, bank=bank, stages=stages)
     return replace(model, calibration=_platt_scaling(model, examples, progress))

@@ -1,9 +1,10 @@
-"""The recipe of the model `faces`: the bank, the verifier's net, the eye net, and last the thresholds."""
+"""The recipe of the model `faces`: the bank, the verifier's two nets, the eye net, and the thresholds."""
 
 import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,17 @@ VERIFIER = PatchPlan(
     jitter=Jitter(shift=0.06, scale=0.11, roll=0.22),
     strength=0.7,
 )
+FINE = PatchPlan(
+    name="fine net",
+    side=48,
+    span=1.8,
+    layers=((4, 2, 16), (3, 2, 32), (3, 1, 64), (3, 2, 96), (4, 1, 128)),
+    schedule=Schedule(steps=40_000, rate=7e-3, weight_decay=0.05),
+    faces=80,
+    false_peaks=112,
+    jitter=Jitter(shift=0.04, scale=0.07, roll=0.13),
+    strength=0.5,
+)
 EYES = PatchPlan(
     name="eye net",
     side=40,
@@ -80,7 +92,7 @@ def train_cascade(
     def step(
         name: str, plan: BankPlan | PatchPlan, new_task: Callable[[np.random.Generator], Task]
     ) -> Cascade:
-        """Train one net unless that was done before, and return the model with that net added."""
+        """Train one net unless that was done before, and return the bank with that net."""
         # A file's name depends on all that led to it, so other data or options never resume from it.
         digest.update(repr((plan, seed, effort)).encode())
         path = work / f"{name}-{digest.hexdigest()[:12]}.npz"
@@ -94,17 +106,20 @@ def train_cascade(
         assert isinstance(model, Cascade)
         return model
 
-    def verifier_task(rng: np.random.Generator) -> Task:
-        false_peaks = mine(model.bank, corpus, math.ceil(_MINING_VISITS * effort), rng, progress)
-        return PatchTask(model, corpus, VERIFIER, false_peaks, rng)
-
     model = step("bank", BANK, lambda rng: BankTask(corpus, BANK, rng))
-    model = step("verifier", VERIFIER, verifier_task)
+
+    def verifier_task(plan: PatchPlan, rng: np.random.Generator) -> Task:
+        false_peaks = mine(model.bank, corpus, math.ceil(_MINING_VISITS * effort), rng, progress)
+        return PatchTask(model, corpus, plan, false_peaks, rng)
+
+    stages = step("verifier", VERIFIER, partial(verifier_task, VERIFIER)).stages
+    eyes = None
     if np.isfinite(corpus.annotations.eyes).all(axis=(1, 2)).sum() >= FEWEST_FACES:
-        model = step("eyes", EYES, lambda rng: PatchTask(model, corpus, EYES, None, rng))
+        eyes = step("eyes", EYES, lambda rng: PatchTask(model, corpus, EYES, None, rng)).eyes
+    stages += step("fine", FINE, partial(verifier_task, FINE)).stages
     bank = replace(model.bank, mean_faces=mean_faces(model.bank, corpus, np.random.default_rng(seed)))
     held_out = [example for example in examples if set_aside(example.labels)]
-    return calibrate(replace(model, bank=bank), held_out, progress)
+    return calibrate(Cascade(bank, stages, eyes), held_out, progress)
 
 
 def _corpus(examples: Sequence[Example]) -> Corpus:

@@ -9,7 +9,11 @@ from guarded import SECTIONS, assert_holds
 def test_the_docs_state_the_guarded_figures(section):
     figures = dict(SECTIONS[section])
     page = (Path(__file__).parents[2] / figures.pop("page")).read_text("utf-8")
-    assert [name for name, figure in figures.items() if f"{figure['value']:.3f}" not in page] == []
+    values = {name: figure["value"] for name, figure in figures.items()}
+    texts = {
+        name: f"| {value} |" if isinstance(value, int) else f"{value:.3f}" for name, value in values.items()
+    }
+    assert [name for name, text in texts.items() if text not in page] == []
 
 
 def test_a_figure_may_fall_by_its_margin_and_no_further():

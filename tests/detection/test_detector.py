@@ -187,8 +187,11 @@ def test_a_blank_place_is_explained_by_the_bank(detector):
     assert explain(detector.trace(np.full((200, 200), 90, np.uint8)), 100, 100).peak.rejected_by == "bank"
 
 
-def test_without_the_verifier_raw_peaks_show(detector, scene):
-    assert len(corrfd.Detector(verify=False).detect(scene[0])) > len(detector.detect(scene[0]))
+def test_without_the_verifier_the_scores_rank_the_faces_above_other_peaks(scene):
+    image, truth = scene
+    peaks = corrfd.Detector(verify=False, threshold=0).detect(image)
+    assert len({peak.score for peak in peaks}) == len(peaks) > len(truth)
+    assert (iou(truth, boxes(peaks[: len(truth)])).max(axis=1) > 0.6).all()
 
 
 def test_on_video_clutter_is_remembered_for_a_while_and_faces_never(detector, scene):

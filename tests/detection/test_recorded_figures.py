@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import corrfd
+from benchmarks import hard_cases
 from corrfd.evaluation.detection import match
 from corrfd.evaluation.examples import set_aside
 from corrfd.evaluation.images import evaluate_images
@@ -31,6 +32,17 @@ def test_figures(data, name, min_face, figures):
     }
     for figure in figures:
         assert_holds("detection", f"{name}_{figure}", measured[figure])
+
+
+def test_close_ups_animals_and_rolled_faces(data):
+    measured = hard_cases.figures(data)
+    for figure in ("close-ups_worst", "animals", "rolled_60", "any_roll"):
+        assert_holds("detection", figure, measured[figure])
+
+
+def test_the_bank_alone(data):
+    scores, _ = evaluate_images(corrfd.Detector(verify=False), read_coco(data / "test/wild"))
+    assert_holds("detection", "wild_bank_alone", scores.recall())
 
 
 def test_few_false_alarms_on_face_free_images_that_training_never_saw(data):

@@ -74,7 +74,7 @@ def test_samples_outside_the_picture_are_marked():
 @given(st.integers(1, 2500), st.integers(1, 2500), st.floats(10, 300))
 def test_levels_keep_their_gap_and_lie_on_listed_tiles(height, width, min_face):
     octaves = len(Octaves(np.zeros((height, width), np.uint8)).table)
-    layout = lay_out((height, width), octaves, min_face, PyramidSpec(24, 3, 1, 4, (4, 4), (56, 56)))
+    layout = lay_out((height, width), octaves, min_face, PyramidSpec(24, 3, 1, 1, 4, (4, 4), (56, 56)))
     used, computed = np.zeros((2, layout.shape[0] + 4, layout.shape[1] + 4), int)
     for top, left in layout.tiles:
         computed[top : top + 56, left : left + 56] = 1

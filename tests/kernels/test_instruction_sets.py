@@ -21,6 +21,7 @@ from corrfd.images import to_grey
 from corrfd.kernels.jit import _globals_used
 from corrfd.kernels.simd import FEATURES
 from corrfd.labels import LabelledImage
+from corrfd.papers.popovici.boosting import _best_splits, _quantise
 from corrfd.training.bank_batches import bank_batch
 from corrfd.training.corpus import Corpus
 
@@ -49,7 +50,10 @@ def results():
     corpus = Corpus([Example(labels, grey)])
     geometries = np.tile(corpus.annotations.geometries, (10, 1))
     batch = bank_batch(corpus, np.zeros(len(geometries), int), geometries, 10, 1.0, np.random.default_rng(0))
-    return found | {"training patches": batch.tones}
+    rng = np.random.default_rng(0)
+    slots, *_ = _quantise(rng.standard_normal((8, 200), np.float32), rng.integers(0, 2, 200, np.uint8))
+    losses, _ = _best_splits(slots, np.ones(200, np.float32))
+    return found | {"training patches": batch.tones, "losses of stumps": losses}
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from corrfd_app.models.display import Display
 from corrfd_app.models.session import Session
 
 if TYPE_CHECKING:
-    from corrfd_app.stage.stage import Stage
+    from corrfd_app.stage.stage import StageController
 
 
 @dataclass
@@ -24,7 +24,7 @@ class StageCommands:
     _display: Display
     _figures: FigureCommands
     _on_change: Callable[[], None]
-    stage: "Stage | None" = None
+    stage: "StageController | None" = None
 
     @property
     def is_open(self) -> bool:
@@ -34,9 +34,11 @@ class StageCommands:
     def toggle(self, actions: Mapping[str, QAction]) -> None:
         """Open the stage, or close it. `actions` are the main window's."""
         if self.stage is None:  # Importing it loads the engine, for which the start must not wait.
-            from corrfd_app.stage.stage import Stage
+            from corrfd_app.stage.stage import StageController
 
-            self.stage = Stage(self._window, self._session, self._display, self._figures.save_one_of)
+            self.stage = StageController(
+                self._window, self._session, self._display, self._figures.save_one_of
+            )
             self.stage.show.changed.connect(self._on_change)
         self.stage.toggle(actions)
 

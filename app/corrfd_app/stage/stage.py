@@ -18,7 +18,7 @@ _SHARED_ACTIONS = ("play", "mirrored", "verify", "first", "rewind", "skip", "slo
 """The main window's actions whose keys work on the stage too."""
 
 
-class Stage(QObject):
+class StageController(QObject):
     """It opens on another screen than the main window's, if there is one. `save` saves a figure."""
 
     def __init__(

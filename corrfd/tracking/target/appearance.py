@@ -75,11 +75,11 @@ class TargetAppearance:
 
     def locate(self, frame: FrameSampler, expected: Box, spread: float) -> Sighting:
         """Find the best peak around a box. See `Mosse.match`."""
-        return self.judge(
+        return self.locate_in(
             self.mosse.window(frame, _padded(expected, self.mosse.aspect)), expected.centre, spread
         )
 
-    def judge(self, window: SearchWindow, near: Point, spread: float) -> Sighting:
+    def locate_in(self, window: SearchWindow, near: Point, spread: float) -> Sighting:
         """Find the best peak around a point of a window. Cells with the wrong colours count for less."""
         if self.colours is None or window.colours is None:
             match = self.mosse.match(window, near, spread)

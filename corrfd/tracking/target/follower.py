@@ -81,7 +81,7 @@ class TargetFollower:
         if frame.size != self.frame_size:
             self._resize(frame)
         sighting = self._search_nearby(frame)
-        familiarity = self.memory.judge(sighting.match.window, sighting.centre, _HERE).peak
+        familiarity = self.memory.locate_in(sighting.match.window, sighting.centre, _HERE).peak
         self.lowest_peak = min(self.lowest_peak, sighting.peak)
         if self.lowest_peak > Memory.unbroken_peak:
             familiarity = max(familiarity, self.lowest_peak)

@@ -47,7 +47,7 @@ class PartSize:
 
 
 @dataclass(frozen=True)
-class Split:
+class FrameSplit:
     """The frames to train on and those to measure on. With `by_people`, nobody counts in both."""
 
     training: list[LabelledFrame]
@@ -79,7 +79,7 @@ def spread(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, min(count, total)).round().astype(int).tolist()
 
 
-def split(samples: Sequence[LabelledFrame], min_face: float, what: str) -> Split:
+def split(samples: Sequence[LabelledFrame], min_face: float, what: str) -> FrameSplit:
     """Hold out the last third of the faces. `what` begins the sentence that says that there are too few.
 
     Someone who is in view across the cut counts on one side only, unless that leaves too few on the other.
@@ -99,11 +99,11 @@ def split(samples: Sequence[LabelledFrame], min_face: float, what: str) -> Split
     before, after = _people(learn), _people(held)
     shared = np.intersect1d(before, after)
     stays = np.array([(before == person).sum() >= (after == person).sum() for person in shared], bool)
-    apart = Split(_without(learn, shared[~stays]), _without(held, shared[stays]), by_people=True)
+    apart = FrameSplit(_without(learn, shared[~stays]), _without(held, shared[stays]), by_people=True)
     sizes = zip(apart.sizes(), (before, after), strict=True)
     if -1 not in (*before, *after) and all(part.faces >= max(len(was) / 4, fewest) for part, was in sizes):
         return apart
-    return Split(learn, held, by_people=False)
+    return FrameSplit(learn, held, by_people=False)
 
 
 def _people(samples: Sequence[LabelledFrame]) -> np.ndarray:
