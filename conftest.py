@@ -1,8 +1,8 @@
 """Rules for the whole test run: the tests in tests/, and the examples in corrfd's docstrings."""
 
 import os
-import signal
 import re
+import signal
 from pathlib import Path
 
 import pytest
