@@ -142,10 +142,10 @@ def test_why_explains_a_loss_and_a_face_that_is_too_small(paused):
     paused.wait(lambda: why.track_headline.text().endswith("is lost") and why.track_chart.report.stages)
     assert dict(why.track_chart.report.facts)["Last seen"].startswith(f"frame {lost - 1}")
     assert not why.track_chart.report.stages[0].passed
-    paused.session.configure(min_face=round(1.2 * face.h))
-    paused.go_to(5)
+    paused.session.configure(min_face=round(1.3 * face.h))
+    paused.go_to(0)
     paused.click(*face.centre)
-    paused.wait(lambda: f"the smallest face is {round(1.2 * face.h)} px" in why.reason.text())
+    paused.wait(lambda: f"the smallest face is {round(1.3 * face.h)} px" in why.reason.text())
 
 
 def test_a_setting_keeps_an_edit_that_no_longer_fits_and_says_so(paused, answers):
