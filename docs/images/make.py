@@ -21,7 +21,7 @@ from corrfd_app.models.preferences import Preferences
 from corrfd_app.window import Window
 
 FOLDER = Path(__file__).parent
-BOTH_FACES, ONE_HIDDEN = 170, 270
+BOTH_FACES, ONE_HIDDEN = 170, 282
 
 
 def wait(condition: Callable[[], object], at_least: float = 0.5) -> None:
