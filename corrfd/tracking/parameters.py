@@ -219,6 +219,8 @@ class Confirmation:
     """The share of `min_face` from which a detection begins a track. Its height is uncertain by the rest."""
     sure_score = 0.8
     """A score this share of the way from the threshold to 1 begins a track at once."""
+    lying_down = 1.15
+    """Few faces come into view lying down, so a box this much wider than high needs a sure score."""
     decay = 0.82
     """The share of the evidence that lasts to the next frame."""
 

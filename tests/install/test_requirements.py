@@ -58,7 +58,11 @@ def test_all_that_the_source_imports_is_declared():
 
 def test_all_that_the_tests_import_is_declared():
     files = list((ROOT / "tests").rglob("*.py"))
-    own_modules = {"start", *(Path(path).stem for path in [*PACKAGES, *files, *(ROOT / "tests").iterdir()])}
+    own_modules = {
+        "start",
+        "benchmarks",
+        *(Path(path).stem for path in [*PACKAGES, *files, *(ROOT / "tests").iterdir()]),
+    }
     run_by_the_systems_python = {("tests/rtsp_server.py", "gi")}
     assert undeclared_imports(files, CORE + TRAIN + DEV, own_modules) <= run_by_the_systems_python
 

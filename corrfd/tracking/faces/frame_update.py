@@ -21,7 +21,7 @@ from corrfd.tracking.faces.tentative import MISS, TentativeTrack, accumulate, de
 from corrfd.tracking.faces.track import FaceTrack
 from corrfd.tracking.filter.sampling import FrameSampler
 from corrfd.tracking.life_cycle import LifeCycle
-from corrfd.tracking.motion import Motion
+from corrfd.tracking.motion import Motion, part_inside
 from corrfd.tracking.parameters import Coasting, Confirmation, Recognition, learning_rate_for
 from corrfd.tracking.results import Event, EventReason
 
@@ -36,6 +36,8 @@ class _Sighting:
     run: TentativeTrack
     track: FaceTrack | None
     """The track that lies on it, if any."""
+    part_of: Person | None = field(init=False)
+    """The person who was here an instant ago, if this is the part of their face that is not covered."""
     roll: float = field(init=False)
     clarity: float = field(init=False)
     descriptor: np.ndarray = field(init=False)
@@ -72,6 +74,8 @@ class FrameUpdate:
         for track in tracks:
             track.locate(self._frame, self._now)
         detections = with_second_looks(detections, tracks, self.model, self.settings, self.grey)
+        for track in () if self.interruption or self.clock.is_slow else tracks:
+            detections = self._with_parts_made_whole(detections, track)
         paired = {f: tracks[t] for t, f in pair_visible(tracks, detections, self._area, self._now)}
         self._doubt_crowded(tracks)
         sightings = self._follow_trusted(detections, paired)
@@ -80,6 +84,22 @@ class FrameUpdate:
         for track in tracks:
             self._coast_or_lose(track, displaced=track in paired.values())
         return self._events
+
+    def _with_parts_made_whole(self, detections: list[Face], track: FaceTrack) -> list[Face]:
+        """Turn a detection of just the uncovered part of a tracked face into a weak one of the whole face.
+
+        The track then keeps its size, for as long as weak detections can keep it going.
+        """
+        whole = part_inside(track.matched_box(), self._area)
+        parts = [face for face in detections if recognition.is_part(face.box, whole)]
+        if not parts:
+            return detections
+        track.covered = self._now
+        others = [face for face in detections if face not in parts]
+        if (iou(whole, [face.box for face in others]) > Coasting.max_iou).any():
+            return others
+        weak = min(parts[0].score, Confirmation.weak_score * self.settings.threshold)
+        return [*others, Face(whole, weak, parts[0].eyes)]
 
     def _doubt_crowded(self, tracks: list[FaceTrack]) -> None:
         """A filter can slide from one face to another that touches it."""
@@ -153,6 +173,9 @@ class FrameUpdate:
             sighting.clarity = recognition.clarity(
                 face, boxes[-1], expected, self._area, self.settings.threshold
             )
+            sighting.part_of = None if track else self._partly_covered(face.box)
+            if sighting.part_of or (track and self._now - track.covered < Recognition.patience):
+                sighting.clarity = 0.0
         descriptors = describe(self.image, boxes, [s.roll for s in sightings])
         people = self.faces.people
         last_seen = np.array([person.last_seen for person in people])
@@ -168,8 +191,18 @@ class FrameUpdate:
                 people, recognition.evidence_of_looks(alike, away).tolist(), strict=True
             ):
                 # An unclear face speaks less for anybody, and less against the track that lies on it.
-                weight = min(sighting.clarity, person.clarity) if looks > 0 or person is own else 1
+                is_own = person is own or person is sighting.part_of
+                weight = min(sighting.clarity, person.clarity) if looks > 0 or is_own else 1
                 sighting.looks[person] = weight * looks
+
+    def _partly_covered(self, box: Box) -> Person | None:
+        """Return the person, if any, whose box of an instant ago holds this much smaller one."""
+        for person in () if self.interruption else self.faces.people:
+            last = person.motion.box
+            is_recent = 0 < self._now - person.last_seen < Recognition.patience
+            if is_recent and recognition.is_part(box, last):
+                return person
+        return None
 
     def _evidence(
         self, tracks: list[FaceTrack], absent: list[Person], sightings: list[_Sighting]
@@ -210,7 +243,10 @@ class FrameUpdate:
     def _is_new(self, sighting: _Sighting, best_evidence: float) -> bool:
         """Return True if a sighting that is nobody known should get an identity now."""
         face, threshold = sighting.face, self.settings.threshold
-        if not self._is_large_enough(face):
+        if sighting.part_of or not self._is_large_enough(face):
+            return False
+        whole = recognition.whole_box(face.box, 0.0, self._area)
+        if face.eyes and whole.w > Confirmation.lying_down * whole.h and face.score < sure_score(threshold):
             return False
         if self.clock.is_slow or self.interruption:
             return True

@@ -10,6 +10,7 @@ import numpy as np
 from corrfd.boxes import Box
 from corrfd.detection.geometry import ASPECT
 from corrfd.detection.results import Face
+from corrfd.detection.suppression import SAME_FACE
 from corrfd.tracking.faces.person import Person
 from corrfd.tracking.faces.tentative import sure_score
 from corrfd.tracking.motion import part_inside
@@ -40,6 +41,12 @@ def clarity(face: Face, whole: Box, expected: Box, area: Box, threshold: float) 
     inside = part_inside(head, area)
     seen = inside.w * inside.h / (head.w * head.h)
     return sureness * seen**4 * min(max(whole.w, whole.h) / Recognition.clear_height, 1)
+
+
+def is_part(box: Box, whole: Box) -> bool:
+    """Return True if a box is much smaller than another, and lies mostly inside it."""
+    inside, area = part_inside(box, whole), box.w * box.h
+    return area < Recognition.partial * whole.w * whole.h and inside.w * inside.h > SAME_FACE[1] * area
 
 
 def evidence_of_looks(likeness: np.ndarray, away: np.ndarray) -> np.ndarray:

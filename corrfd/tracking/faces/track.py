@@ -48,6 +48,8 @@ class FaceTrack:
     """The filter's match in the last frame. A track that was just restored has none."""
     has_jumped: bool = field(default=False, init=False)
     """True if that match was suddenly worse, although the face had been still and well followed."""
+    covered: float = -1e9
+    """When the detector last saw only a part of the face."""
 
     @classmethod
     def start(cls, person: Person, features: str, frame: FrameSampler, face: Face, now: float) -> Self:
