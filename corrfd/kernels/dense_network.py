@@ -62,7 +62,7 @@ class DenseNetwork:
         # One more row lets the last window's read run over the picture's end.
         picture = cv2.copyMakeBorder(grey, pad, pad + 1, pad, pad, cv2.BORDER_REPLICATE)
         values = cv2.LUT(picture, self._tones).ravel()
-        _run(values, *grey.shape, self._table, self._paddings, self._weights, out, top, left)
+        _run(values, len(grey), grey.shape[1], self._table, self._paddings, self._weights, out, top, left)
 
 
 @kernel
