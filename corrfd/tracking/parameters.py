@@ -277,6 +277,8 @@ class Recognition:
     """The looks of a face that is lower than this many pixels count for less."""
     partial = 0.6
     """So do those of a detection with less than this share of its track's area."""
+    off_centre = 0.15
+    """Such a detection is only a part of the face if it is also this many heights from the track's centre."""
     clear = 0.6
     """The clarity from which a look joins the gallery, and restores trust."""
     doubt, patience = 4.0, 0.2

@@ -44,7 +44,9 @@ def clarity(face: Face, whole: Box, expected: Box, area: Box, threshold: float) 
 
 
 def is_part(box: Box, whole: Box) -> bool:
-    """Return True if a box is much smaller than another, and lies mostly inside it."""
+    """Return True if a box is much smaller than another, and lies mostly inside it, but off its centre."""
+    if math.dist(box.centre, whole.centre) < Recognition.off_centre * whole.h:
+        return False  # This is how a face that shrinks looks.
     inside, area = part_inside(box, whole), box.w * box.h
     return area < Recognition.partial * whole.w * whole.h and inside.w * inside.h > SAME_FACE[1] * area
 
