@@ -338,3 +338,7 @@ def test_metadata_that_is_not_utf8_does_not_matter(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"XXXX", b"\xff\xe9\xfe\xc0"))
     with open_source(path) as source:
         assert [number_of(frame.image) for frame in source] == [0, 1, 2]
+
+
+def test_reading_video_cannot_use_up_the_references_to_none():
+    assert sys.getrefcount(None) % 2**32 > 2**31
